@@ -1,0 +1,3 @@
+from sqlopt_tui.cli import main
+
+main()

@@ -1,0 +1,85 @@
+"""The `sqlopt` command. Each subcommand is the `command` of one module, loaded only when used."""
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from sqlopt_tui import __version__
+from sqlopt_tui.engine.errors import Cancelled, InputError, SqloptError
+from sqlopt_tui.language import tr
+
+_MODULES = {
+    "ask": "ask",
+    "cleanup": "cleanup",
+    "demo": "demo",
+    "doctor": "doctor",
+    "evidence": "evidence",
+    "import": "import_log",
+    "report": "report",
+    "review": "review",
+    "run": "run",
+    "runs": "runs",
+    "sandbox": "sandbox",
+    "verify": "verify",
+    "workbench": "workbench",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command = importlib.import_module(f"{__name__}.{_MODULES[cmd_name]}").command
+        return command
+
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
+        arguments = list(sys.argv[1:] if args is None else args)
+        name = next(
+            (word for word in arguments[:1] + arguments[2:3] * (arguments[:1] == ["--lang"]) if word in _MODULES), None
+        )
+        if name:
+            arguments.remove(name)
+        if name or arguments[:1] not in (["--help"], ["--version"]):
+            arguments.insert(0, name or "workbench")
+        try:
+            sys.exit(super().main(arguments, "sqlopt", standalone_mode=False) or 0)
+        except click.ClickException as error:
+            hint = tr("Run `sqlopt {command} --help` for the options.", command=arguments[0])
+            failure: SqloptError = InputError(f"{error.format_message()} {hint}")
+        except (click.Abort, KeyboardInterrupt):
+            failure = Cancelled(tr("Cancelled."))
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
+        except OSError as error:
+            failure = SqloptError(
+                tr("{path}: {reason}. Check the path and the disk.", path=error.filename, reason=error.strerror)
+            )
+        except SqloptError as error:
+            failure = error
+        _report(failure, as_json="--json" in arguments)
+
+
+def _report(failure: SqloptError, *, as_json: bool) -> None:
+    from sqlopt_tui.cli.output import say
+
+    say(tr("Error: {message}", message=failure))
+    if as_json:
+        fields = {"schema_version": "sqlopt-error/v1", "error": str(failure), "exit_code": failure.exit_code}
+        click.echo(json.dumps(fields, ensure_ascii=False))
+    sys.exit(failure.exit_code)
+
+
+@click.group(cls=_Commands)
+@click.version_option(__version__)
+def main() -> None:
+    """Turn a slow MySQL query into a fix that is measured and safe.
+
+    With no command, `sqlopt [PATH...]` opens the workbench.
+    """

@@ -1,0 +1,1 @@
+"""The optimize/review loop. It has no user interface."""

@@ -1,0 +1,128 @@
+"""The only way that a user's or a proposer's SQL reaches a server: guarded, read-only and timed out."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlopt_tui.engine.db.connection import Connection, Result
+from sqlopt_tui.engine.errors import QueryTimeout, SqloptError
+from sqlopt_tui.engine.events import StatementSent
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.engine.sql.guard import check_select
+
+
+@dataclass(frozen=True)
+class Query:
+    """A SELECT, and whether it may use the invisible trial indexes."""
+
+    sql: str
+    sees_trials: bool = False
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    rows_read: int | None = None
+    timed_out: bool = False
+
+
+class Reader(Connection):
+    def __init__(
+        self,
+        target: Target,
+        *,
+        timeout: float = 60.0,
+        tag: str = "",
+        cancel: threading.Event | None = None,
+        log: Callable[[StatementSent], None] | None = None,
+    ) -> None:
+        super().__init__(target, tag=tag, cancel=cancel, log=log)
+        self.timeout = timeout
+        self._session: dict[str, object] = {}
+        try:
+            # The session form: START TRANSACTION READ ONLY would still let DDL through.
+            self.query("SET SESSION TRANSACTION READ ONLY")
+            self.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            self._set("lock_wait_timeout", max(1, int(timeout)))
+            self._set("net_write_timeout", 600)
+            if self.server.flavour == "mariadb":
+                self._set("query_cache_type", 0)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def stream(self, query: Query, timeout: float | None = None) -> Iterator[Result]:
+        with self.unbuffered(query.sql, timeout=self._prepare(query, timeout)) as result:
+            yield result
+
+    def explain(self, prefix: str, query: Query, timeout: float | None = None) -> list[dict[str, Any]]:
+        """Even a plain EXPLAIN can execute parts of a query, so it gets the same guard and limit."""
+        return self.records(f"{prefix} {query.sql}", timeout=self._prepare(query, timeout))
+
+    def time(self, query: Query, timeout: float | None = None, *, count_rows: bool = False) -> Sample:
+        """Runs the query to its last row, without decoding any."""
+        limit = self._prepare(query, timeout)
+        before = self._handler_reads() if count_rows else 0
+        try:
+            with self.unbuffered(query.sql, timeout=limit, drain=True):
+                pass
+        except QueryTimeout:
+            return Sample(min(limit, self.last_seconds), timed_out=True)
+        seconds = self.last_seconds
+        return Sample(seconds, self._handler_reads() - before if count_rows else None)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """One view of the data, and one NOW(), for everything inside. It blocks DDL, so keep it short."""
+        self.query("SET timestamp = UNIX_TIMESTAMP(NOW(6))")
+        self.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        try:
+            yield
+        finally:
+            self._tidy("ROLLBACK", "SET timestamp = DEFAULT")
+
+    @contextmanager
+    def stopwatch(self) -> Iterator[None]:
+        """Keeps other sqlopt processes from timing on this server meanwhile."""
+        self._limit(self.timeout)
+        while self.value("SELECT GET_LOCK('sqlopt:timing', 1)") in (0, None):
+            pass
+        try:
+            yield
+        finally:
+            self._tidy("DO RELEASE_LOCK('sqlopt:timing')")
+
+    def _tidy(self, *statements: str) -> None:
+        """Runs even after a cancel, and never hides the error that is on its way out."""
+        cancel, self.cancel = self.cancel, None
+        for statement in statements:
+            with suppress(SqloptError):
+                self.query(statement)
+        self.cancel = cancel
+
+    def _prepare(self, query: Query, timeout: float | None) -> float:
+        check_select(query.sql, self.server.sql_mode)
+        if self.server.has_invisible_indexes:
+            self._set("optimizer_switch", f"use_invisible_indexes={'on' if query.sees_trials else 'off'}")
+        limit = timeout or self.timeout
+        self._limit(limit)
+        return limit
+
+    def _limit(self, seconds: float) -> None:
+        """The watchdog enforces limits; the server's own is for when this process dies."""
+        seconds = max(seconds, self.timeout) + 1
+        if self.server.flavour == "mariadb":
+            self._set("max_statement_time", round(seconds, 3))
+        else:
+            self._set("max_execution_time", int(seconds * 1000))
+
+    def _set(self, variable: str, value: object) -> None:
+        if self._session.get(variable) != value:
+            self.query(f"SET SESSION {variable} = {self.literal(value)}")
+            self._session[variable] = value
+
+    def _handler_reads(self) -> int:
+        return sum(int(count) for _, count in self.query("SHOW SESSION STATUS LIKE 'Handler_read%'"))

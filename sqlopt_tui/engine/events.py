@@ -1,0 +1,179 @@
+"""A run is the list of these events. Panels, replay, reports and --json all read the same ones."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from time import time
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from sqlopt_tui.engine.findings import Attempt, Baseline
+from sqlopt_tui.engine.machine import Point
+from sqlopt_tui.engine.records import (
+    Case,
+    Cleanup,
+    Proposal,
+    Recommendation,
+    RegistryEntry,
+    Review,
+    RunStatus,
+    Stage,
+    Usage,
+)
+from sqlopt_tui.engine.schema import Catalog
+from sqlopt_tui.engine.settings import MaskRule
+
+_TYPES: dict[str, type["Event"]] = {}
+
+
+@dataclass(frozen=True)
+class Event:
+    """Subclasses are stored under their class names, so those names are part of the format."""
+
+    at: float = field(default_factory=time, kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        _TYPES[cls.__name__] = cls
+
+
+Emit = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class RunStarted(Event):
+    run_id: str
+    case: Case
+    server: str
+    max_rounds: int
+    may_build_indexes: bool
+    min_saved_ms: float = 0.0
+    min_gain_percent: float = 0.0
+    model: str | None = None
+    follows: str | None = None  # The run whose winner this one starts from.
+    masks: tuple[MaskRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class RunResumed(Event):
+    """Discards the round that was in progress."""
+
+
+@dataclass(frozen=True)
+class StageStarted(Event):
+    round: int
+    stage: Stage
+
+
+@dataclass(frozen=True)
+class Progress(Event):
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice(Event):
+    """Something that the DBA should read; it stays with the run."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class StatementSent(Event):
+    sql: str
+    seconds: float
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class BaselineMeasured(Event):
+    baseline: Baseline
+    catalog: Catalog
+    caveats: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GuidanceGiven(Event):
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningStreamed(Event):
+    text: str
+
+
+@dataclass(frozen=True)
+class ModelCalled(Event):
+    purpose: str
+    model: str
+    messages: tuple[dict[str, str], ...]  # Exactly what was sent.
+    reply: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class EvidenceStored(Event):
+    round: int
+    stage: str  # "baseline", "table-ctx" or "execute"
+    projection: dict[str, Any]  # Its evidence_ref is the path of the full evidence.
+
+
+@dataclass(frozen=True)
+class Proposed(Event):
+    """A second one for the same round is the DBA's edit, and replaces the first."""
+
+    round: int
+    proposal: Proposal
+
+
+@dataclass(frozen=True)
+class IndexChanged(Event):
+    entry: RegistryEntry
+
+
+@dataclass(frozen=True)
+class Executed(Event):
+    round: int
+    attempt: Attempt
+
+
+@dataclass(frozen=True)
+class Reviewed(Event):
+    round: int
+    review: Review
+
+
+@dataclass(frozen=True)
+class PointReached(Event):
+    round: int
+    point: Point
+
+
+@dataclass(frozen=True)
+class CleanedUp(Event):
+    cleanup: Cleanup
+
+
+@dataclass(frozen=True)
+class RunEnded(Event):
+    status: RunStatus
+    recommendation: Recommendation | None = None
+    error: str | None = None
+    exit_code: int = 0
+
+
+@cache
+def _adapter(name: str) -> TypeAdapter[Event]:
+    return TypeAdapter(_TYPES[name])
+
+
+def encode(event: Event) -> str:
+    name = type(event).__name__
+    return json.dumps({"type": name, **_adapter(name).dump_python(event, mode="json")}, ensure_ascii=False)
+
+
+def decode(line: str | bytes) -> Event | None:
+    """None for a kind of event that this program has not loaded."""
+    fields = json.loads(line)
+    name = fields.pop("type")
+    return _adapter(name).validate_python(fields) if name in _TYPES else None

@@ -1,0 +1,1 @@
+"""Full evidence on disk, and the small projection that a model sees."""

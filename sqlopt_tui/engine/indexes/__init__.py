@@ -1,0 +1,1 @@
+"""Trial indexes: what may be built, and how it is undone."""

@@ -1,0 +1,256 @@
+"""One run's trial indexes: the registry, building, dropping and the final clean-up."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlopt_tui.engine import events
+from sqlopt_tui.engine.db.catalog import load_indexes
+from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.db.health import index_size
+from sqlopt_tui.engine.errors import BuildError, ConnectError, ServerError, SqloptError
+from sqlopt_tui.engine.indexes import ddl, online, recovery
+from sqlopt_tui.engine.indexes.journal import Intent, Journal
+from sqlopt_tui.engine.records import Cleanup, IndexSpec, RegistryEntry, index_key
+from sqlopt_tui.engine.schema import Catalog, Index, Table
+from sqlopt_tui.engine.settings import Settings, Target
+from sqlopt_tui.language import tr
+
+_BUILD_ATTEMPTS = 3
+_TABLE_WAIT_SECONDS = 30
+_RECONNECT_SECONDS = 10
+
+
+def may_build_indexes(target: Target, settings: Settings) -> bool:
+    return target.is_sandbox or settings.allow_indexes
+
+
+class Trials:
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        run_id: str,
+        catalog: Catalog,
+        emit: events.Emit,
+        cancel: threading.Event | None = None,
+    ) -> None:
+        self.may_build = may_build_indexes(target, settings)
+        self.round = 1
+        self.registry: dict[str, RegistryEntry] = {}
+        self._target, self._settings, self._run_id, self._catalog = target, settings, run_id, catalog
+        self._emit, self._cancel = emit, cancel
+        self._tables = sorted((t for t in catalog.tables if not t.is_view), key=lambda t: (t.schema, t.name))
+        self._connection: Connection | None = None  # It holds our locks, so nobody else's SQL runs on it.
+        self._journal: Journal | None = None
+        self._unsettled: dict[str, Intent] = {}
+        self._strangers: dict[Table, list[str]] | None = None  # Set while we hold the tables.
+        self._blocked: dict[tuple[int, str], BuildError] = {}
+
+    @property
+    def live(self) -> list[IndexSpec]:
+        return [entry.spec for entry in self.registry.values() if entry.status == "applied"]
+
+    def catalog(self) -> Catalog:
+        """The case's catalog, with the live trial indexes in it."""
+        tables = (
+            replace(table, indexes=table.indexes + tuple(Index(spec.name, spec.parts) for spec in self.on(table)))
+            for table in self._catalog.tables
+        )
+        return replace(self._catalog, tables=tuple(tables))
+
+    def on(self, table: Table) -> list[IndexSpec]:
+        return [spec for spec in self.live if self._table(spec) == table]
+
+    def strangers(self, table: Table) -> list[str]:
+        """Invisible indexes that are not ours, which a session that sees ours would see too."""
+        return (self._strangers or {}).get(table, [])
+
+    def name(self, wanted: IndexSpec) -> IndexSpec:
+        """The index as it would be built. One that the registry knows keeps its first name."""
+        spec = ddl.resolve(wanted, self._catalog)
+        for entry in self.registry.values():
+            if (entry.spec.schema, entry.spec.table, entry.spec.parts) == (spec.schema, spec.table, spec.parts):
+                return entry.spec
+        taken = {entry.spec.name.lower() for entry in self.registry.values()}
+        taken |= {index.name.lower() for table in self._tables for index in table.indexes}
+        return replace(spec, name=ddl.trial_name(spec, with_hash=ddl.trial_name(spec).lower() in taken))
+
+    def build(self, wanted: IndexSpec) -> IndexSpec:
+        """Returns the live index, named. Raises BuildError, which is never fatal, when it is not built."""
+        spec = self.name(wanted)
+        if spec in self.live:
+            return spec
+        if not self.may_build:
+            raise BuildError(tr("Trial indexes are off on this server. Use --copy or --allow-indexes to measure it."))
+        table = self._table(spec)
+        if blocked := self._blocked.get((self.round, table.name)):
+            raise blocked  # Each further try would queue other sessions behind it again.
+        try:
+            online.check_table(self._connect(), table, spec, self._settings)
+            self._hold_tables()
+            self._create(spec, table)
+        except online.Blocked as error:
+            self._blocked[self.round, table.name] = error
+            self._emit(events.Notice(str(error)))
+            raise
+        return spec
+
+    def drop(self, spec: IndexSpec) -> None:
+        """A failure is recorded, and tried again at clean-up."""
+        if intent := self._unsettled.get(spec.key):
+            entry = self.registry[spec.key]
+            try:
+                existed = recovery.undo(self._connect(), intent, self._settings.lock_wait_seconds)
+            except (ServerError, BuildError) as error:
+                self._record(replace(entry, status="drop_failed", error=str(error)))
+                if self._strangers is not None:
+                    self._strangers[self._table(spec)].append(spec.name)
+                return
+            del self._unsettled[spec.key]
+            self._record(replace(entry, status="dropped" if existed or entry.status == "applied" else "failed"))
+
+    def clean_up(self) -> Cleanup:
+        """Drops by the registry, then compares the definitions in both directions. It never raises."""
+        cancel, emit, self._cancel = self._cancel, self._emit, None
+        self._emit = _ignoring_errors(emit)  # A full disk must not keep an index on the server.
+        unknown: list[str] = []
+        changed: list[str] = []
+        if self._connection:
+            self._connection.cancel = None
+        try:
+            if self._journal:
+                self._drop_all()
+                unknown, changed = self._differences()
+        except SqloptError as error:
+            for key in self._unsettled:
+                self._record(replace(self.registry[key], status="drop_failed", error=str(error)))
+        finally:
+            self._close()
+            self._cancel, self._emit = cancel, emit
+        dropped = tuple(key for key, entry in self.registry.items() if entry.status == "dropped")
+        statements = tuple(ddl.drop_sql(intent.spec) for intent in self._unsettled.values())
+        return Cleanup(dropped, tuple(self._unsettled), tuple(unknown), tuple(changed), statements)
+
+    def _create(self, spec: IndexSpec, table: Table) -> None:
+        connection = self._connect()
+        displaced = tuple(index for index in table.indexes if index.name in spec.displaces)
+        identity = connection.server.identity
+        intent = Intent(self._run_id, identity, self._target, replace(spec, schema=table.schema), displaced)
+        self._journal = self._journal or Journal(self._run_id)
+        self._journal.record(intent)
+        self._unsettled[spec.key] = intent
+        entry = RegistryEntry(spec, ddl.create_sql(spec), self.round, "building")
+        self._record(entry)
+        attributes = (
+            f" COMMENT '{ddl.TRIAL_MARK}{self._run_id}'" + " INVISIBLE" * connection.server.has_invisible_indexes
+        )
+        sql, lock_wait = ddl.online_create_sql(intent.spec, attributes), self._settings.lock_wait_seconds
+        self._progress(tr("Building trial index {name}", name=spec.name))
+        try:
+            online.send(connection, sql, table.schema, table.name, lock_wait=lock_wait, attempts=_BUILD_ATTEMPTS)
+        except (ServerError, BuildError) as error:
+            self.registry[spec.key] = replace(entry, error=str(error))
+            self.drop(spec)
+            if isinstance(error, BuildError):
+                raise
+            raise BuildError(tr("The server did not build {name}: {reason}", name=spec.name, reason=error)) from None
+        seconds, size = connection.last_seconds, index_size(connection, table.schema, table.name, spec.name)
+        self._record(replace(entry, status="applied", build_seconds=seconds, size_bytes=size))
+
+    def _hold_tables(self) -> None:
+        """All of the query's tables, since another run's index on any of them would change our plans."""
+        if self._strangers is not None:
+            return
+        connection = self._connect()
+        for table in self._tables:
+            name = online.lock_name("table", table.schema, table.name)
+            if not connection.value("SELECT GET_LOCK(%s, 0)", (name,)):
+                self._progress(tr("Waiting for another sqlopt run to finish with {table}", table=table.name))
+                if not connection.value("SELECT GET_LOCK(%s, %s)", (name, _TABLE_WAIT_SECONDS)):
+                    raise SqloptError(
+                        tr("Another sqlopt run is trying indexes on {table}. Let it end first.", table=table.name)
+                    )
+        self._strangers = {
+            table: [
+                index.name
+                for index in load_indexes(connection, table.schema, table.name)
+                if (not index.visible if connection.server.has_invisible_indexes else _is_trial(index))
+            ]
+            for table in self._tables
+        }
+
+    def _drop_all(self) -> None:
+        deadline = time.monotonic() + _RECONNECT_SECONDS
+        while True:
+            try:
+                for intent in reversed([*self._unsettled.values()]):
+                    self.drop(intent.spec)
+                return
+            except ConnectError:  # The server may be restarting.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+
+    def _differences(self) -> tuple[list[str], list[str]]:
+        unknown, changed = [], []
+        for table in self._tables:
+            now = load_indexes(self._connect(), table.schema, table.name)
+            new = (index_key(table.name, index.name) for index in now if not table.index(index.name))
+            unknown += [key for key in new if key not in self._unsettled]
+            changed += [index_key(table.name, index.name) for index in table.indexes if index not in now]
+        return unknown, changed
+
+    def _connect(self) -> Connection:
+        if self._connection is None or not self._connection.is_open:
+            self._strangers = None
+            self._connection = Connection(
+                self._target, tag=self._run_id, cancel=self._cancel, log=lambda event: self._emit(event)
+            )
+            if self._connection.server.identity != self._catalog.server.identity:
+                self._connection.close()
+                raise SqloptError(tr("This address now leads to another server. Run `sqlopt cleanup` on the first."))
+            if self._connection.server.flavour == "mariadb":
+                self._connection.query("SET SESSION max_statement_time = 0")
+            self._connection.query("SET SESSION wait_timeout = 86400")
+            recovery.hold_run_lock(self._connection, self._run_id, self._progress)
+        return self._connection
+
+    def _close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        if self._journal:
+            self._journal.close(is_settled=not self._unsettled)
+        self._connection = self._journal = self._strangers = None
+
+    def _table(self, spec: IndexSpec) -> Table:
+        table = self._catalog.table(spec.table, spec.schema)
+        assert table
+        return table
+
+    def _record(self, entry: RegistryEntry) -> None:
+        self.registry[entry.spec.key] = entry
+        self._emit(events.IndexChanged(entry))
+
+    def _progress(self, text: str) -> None:
+        self._emit(events.Progress(text))
+
+
+def without_trial_indexes(catalog: Catalog) -> Catalog:
+    """Another run's trial indexes are not part of the schema."""
+    tables = (replace(t, indexes=tuple(index for index in t.indexes if not _is_trial(index))) for t in catalog.tables)
+    return replace(catalog, tables=tuple(tables))
+
+
+def _is_trial(index: Index) -> bool:
+    return index.comment.startswith(ddl.TRIAL_MARK)
+
+
+def _ignoring_errors(emit: events.Emit) -> Callable[[events.Event], None]:
+    def emit_if_possible(event: events.Event) -> None:
+        with suppress(SqloptError):
+            emit(event)
+
+    return emit_if_possible

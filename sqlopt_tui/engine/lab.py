@@ -1,0 +1,98 @@
+"""One case's place on a server: its reader, its catalog and its trial indexes."""
+
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Self
+
+from sqlopt_tui.engine import events
+from sqlopt_tui.engine.db.catalog import load_catalog
+from sqlopt_tui.engine.db.plans import explain
+from sqlopt_tui.engine.db.reader import Query, Reader
+from sqlopt_tui.engine.findings import Plan
+from sqlopt_tui.engine.indexes.trials import Trials, without_trial_indexes
+from sqlopt_tui.engine.records import IndexSpec
+from sqlopt_tui.engine.schema import Catalog, ServerInfo, Table
+from sqlopt_tui.engine.settings import Settings, Target
+from sqlopt_tui.engine.sql.dml import as_select
+from sqlopt_tui.engine.sql.hints import hide_indexes, hinted_indexes
+from sqlopt_tui.engine.store import new_run_id
+
+# Starts the sandbox that is most like the given server, or raises SqloptError.
+SandboxOpener = Callable[[ServerInfo], Target]
+
+
+class Lab:
+    """Its methods block; the runner calls them from a worker thread."""
+
+    def __init__(
+        self,
+        target: Target,
+        settings: Settings,
+        *statements: str,
+        run_id: str | None = None,
+        emit: events.Emit = lambda event: None,
+        cancel: threading.Event | None = None,
+        open_sandbox: SandboxOpener | None = None,
+    ) -> None:
+        self.target, self.settings, self.emit, self.open_sandbox = target, settings, emit, open_sandbox
+        self.run_id, self.cancel = run_id or new_run_id(), cancel or threading.Event()
+        self.reader = Reader(target, timeout=settings.timeout_seconds, tag=self.run_id, cancel=self.cancel, log=emit)
+        try:
+            self.catalog = self.catalog_of(*statements)
+        except BaseException:
+            self.reader.close()
+            raise
+        self.trials = Trials(target, settings, self.run_id, self.catalog, emit, self.cancel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.reader.close()
+        self.trials.clean_up()
+
+    def progress(self, text: str) -> None:
+        self.emit(events.Progress(text))
+
+    def catalog_of(self, *statements: str) -> Catalog:
+        return without_trial_indexes(load_catalog(self.reader, *statements))
+
+    def query(self, sql: str, indexes: Iterable[IndexSpec] = (), catalog: Catalog | None = None) -> Query:
+        """What to send so that `sql` runs as if exactly these trial indexes existed. DML becomes its SELECT.
+
+        `catalog` is for a statement that reads other tables than the case does.
+        """
+        catalog, shown = catalog or self.catalog, {spec.key for spec in indexes}
+        select = as_select(sql, catalog)
+        if not shown and self.reader.server.has_invisible_indexes:
+            return Query(select)
+
+        def hidden(table: Table) -> list[str]:
+            own = self.catalog.table(table.name, table.schema)
+            if own is None:
+                return [index.name for index in table.indexes if not index.visible and bool(shown)]
+            return [spec.name for spec in self.trials.on(own) if spec.key not in shown] + self.trials.strangers(own)
+
+        return Query(hide_indexes(select, catalog, hidden), sees_trials=bool(shown))
+
+    def plan(self, sql: str, indexes: Iterable[IndexSpec] = (), catalog: Catalog | None = None) -> Plan:
+        known = self.trials.catalog()
+        others = tuple(t for t in (catalog.tables if catalog else ()) if not known.table(t.name, t.schema))
+        return explain(self.reader, self.query(sql, indexes, catalog), replace(known, tables=known.tables + others))
+
+    def needed_indexes(self, sql: str, offered: Iterable[IndexSpec]) -> tuple[tuple[IndexSpec, ...], Plan]:
+        """Those of the offered trial indexes that the plan depends on, and the plan with only those."""
+        kept = list(offered)
+        plan = self.plan(sql, kept)
+        hinted = {hint.name.lower() for hint in hinted_indexes(sql)}
+        for spec in kept[::-1]:
+            if spec.key in plan.used_index_keys or spec.name.lower() in hinted:
+                continue
+            # EXPLAIN names no key for MAX(indexed) or a constant miss, and an unused index can still
+            # steer a plan through its statistics. Hiding the index tells.
+            others = [other for other in kept if other != spec]
+            without = self.plan(sql, others)
+            if without.shape == plan.shape:
+                kept, plan = others, without
+        return tuple(kept), plan

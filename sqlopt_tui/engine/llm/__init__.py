@@ -1,0 +1,1 @@
+"""Proposals and reviews from a model."""

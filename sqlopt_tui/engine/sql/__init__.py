@@ -1,0 +1,1 @@
+"""Reading and editing SQL text. No I/O."""

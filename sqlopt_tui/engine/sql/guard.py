@@ -1,0 +1,104 @@
+"""The static check on every statement from a user or a proposer.
+
+A read-only session stops writes, but not files, locks, sleeps or variables. This stops those.
+"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal
+
+from sqlglot import exp
+
+from sqlopt_tui.engine.errors import Refused
+from sqlopt_tui.engine.sql.parse import parse
+from sqlopt_tui.engine.sql.tokens import Token, scan, tokenize
+from sqlopt_tui.language import tr
+
+Kind = Literal["select", "update", "delete"]
+
+_UNSAFE_FUNCTION = re.compile(
+    r"sleep|benchmark|get_lock|release_lock|release_all_locks|load_file|nextval|setval"
+    r"|(master|source)_(pos|gtid)_wait|wait_(for|until)_\w+|sys_(exec|eval|get|set)"
+    r"|(spider|group_replication|asynchronous_connection_failover|keyring|audit_log|audit_api|version_tokens"
+    r"|service_get|service_release|mysql_firewall)_\w+"
+)
+_UNSAFE_PHRASES = {
+    ("FOR", "UPDATE"): "FOR UPDATE",
+    ("FOR", "SHARE"): "FOR SHARE",
+    ("LOCK", "IN"): "LOCK IN SHARE MODE",
+    ("VALUE", "FOR"): "NEXT VALUE FOR",
+    ("PROCEDURE", "ANALYSE"): "PROCEDURE ANALYSE",
+}
+_UNSAFE_HINT = re.compile(r"max_execution_time|max_statement_time|set_var|resource_group", re.IGNORECASE)
+_EXECUTED_COMMENT = re.compile(r"/\*(!|M!|T!|\s*(proxy|sets?\s*:|shardkey\s*:))", re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def check(sql: str, sql_mode: str = "") -> Kind:
+    """Returns the kind of one harmless statement, or raises Refused."""
+    if not tokenize(sql[:100_000]) and len(sql) <= 100_000:
+        raise Refused(tr("There is no statement. Give one SELECT, UPDATE or DELETE."))
+    _check_tokens(sql, sql_mode)
+    tree = parse(sql)
+    if isinstance(tree, exp.Update):
+        return "update"
+    if isinstance(tree, exp.Delete):
+        return "delete"
+    if isinstance(tree, exp.Query) and not tree.find(exp.DML, exp.Create, exp.Command):
+        return "select"
+    raise Refused(tr("Only SELECT, UPDATE and DELETE can be tuned, and this is {word}.", word=tokenize(sql)[0].text))
+
+
+def check_select(sql: str, sql_mode: str = "") -> None:
+    if check(sql, sql_mode) != "select":
+        raise Refused(tr("Only a SELECT is ever executed on the server."))
+
+
+def called_functions(sql: str) -> set[tuple[str | None, str]]:
+    """Schema and lower-case name of everything that looks like a call."""
+    tokens = tokenize(sql)
+    return {
+        (tokens[i - 2].name if i > 1 and tokens[i - 1].keyword == "." else None, token.name.lower())
+        for i, (token, following) in enumerate(pairwise(tokens))
+        if token.kind in ("word", "quoted") and following.keyword == "("
+    }
+
+
+def _check_tokens(sql: str, sql_mode: str) -> None:
+    tokens: list[Token] = []
+    for token in scan(sql, sql_mode):
+        if token.kind == "unclosed":
+            raise Refused(tr("A quote or comment is never closed: {text}", text=token.text[:30]))
+        if token.kind != "comment":
+            tokens.append(token)
+        elif _EXECUTED_COMMENT.match(token.text):
+            raise Refused(
+                tr("The server would execute the comment {text}. Write it as plain SQL.", text=token.text[:40])
+            )
+        elif token.text.startswith("/*+") and (hint := _UNSAFE_HINT.search(token.text)):
+            raise _unsafe(hint.group().upper())
+    while tokens and tokens[-1].keyword == ";":
+        tokens.pop()
+    for token, following in pairwise(tokens):
+        if token.keyword == ";":
+            raise Refused(tr("This is more than one statement. Give one at a time."))
+        if construct := _unsafe_construct(token, following):
+            raise _unsafe(construct)
+
+
+def _unsafe_construct(token: Token, following: Token) -> str | None:
+    if token.keyword in ("INTO", ":="):
+        return token.keyword
+    if following.keyword == "(" and _UNSAFE_FUNCTION.fullmatch(token.name.lower()):
+        return f"{token.name.upper()}()"
+    return _UNSAFE_PHRASES.get((token.keyword, following.keyword))
+
+
+def _unsafe(construct: str) -> Refused:
+    return Refused(
+        tr(
+            "{construct} can lock, wait, write or lift a limit, so it is never run. Remove it and try again.",
+            construct=construct,
+        )
+    )

@@ -1,0 +1,115 @@
+"""Index hints: finding them, renaming them in place, and adding ones that hide an index."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from sqlopt_tui.engine.schema import Catalog, Table
+from sqlopt_tui.engine.sql.parse import parse, table_names, table_nodes
+from sqlopt_tui.engine.sql.tokens import Edit, Token, apply_edits, quote, scan, tokenize
+
+_USING_HINTS = frozenset({"INDEX", "JOIN_INDEX", "GROUP_INDEX", "ORDER_INDEX", "INDEX_MERGE", "SKIP_SCAN"})
+_IGNORING_HINTS = frozenset(f"NO_{name}" for name in _USING_HINTS)
+
+
+@dataclass(frozen=True)
+class HintedIndex:
+    table: str
+    name: str
+    start: int
+    end: int
+    is_ignored: bool
+
+
+def hinted_indexes(sql: str) -> list[HintedIndex]:
+    """Each index named by FORCE, USE or IGNORE INDEX, or inside /*+ ... */."""
+    tables = sorted(table_nodes(parse(sql)), key=_start)
+    if not tables:
+        return []
+    return sorted([*_table_hints(sql, tables), *_comment_hints(sql, tables)], key=lambda hint: hint.start)
+
+
+def has_hint(sql: str) -> bool:
+    steers = any(token.text.startswith("/*+") or token.keyword == "STRAIGHT_JOIN" for token in scan(sql))
+    return steers or bool(hinted_indexes(sql))
+
+
+def rename_hints(sql: str, names: Mapping[tuple[str, str], str]) -> str:
+    """`names` maps a lower-case (table, index) to the index's new name."""
+    edits = []
+    for hint in hinted_indexes(sql):
+        if new := names.get((hint.table.lower(), hint.name.lower())):
+            is_plain = new.isidentifier() and sql[hint.start] != "`"
+            edits.append(Edit(hint.start, hint.end, new if is_plain else quote(new)))
+    return apply_edits(sql, edits)
+
+
+def hide_indexes(sql: str, catalog: Catalog, hidden: Callable[[Table], list[str]]) -> str:
+    """Adds IGNORE INDEX wherever a table is read. A view takes no hint, so its definition is written out."""
+
+    def needs_hint(table: Table | None) -> bool:
+        if table and table.view_sql:
+            return any(needs_hint(catalog.table(name, schema)) for schema, name in table_names(table.view_sql))
+        return bool(table and hidden(table))
+
+    if not any(hidden(table) for table in catalog.tables):
+        return sql
+    edits = []
+    for node in table_nodes(parse(sql)):
+        table = catalog.table(node.name, node.db or None)
+        if table is None or not needs_hint(table):
+            continue
+        if table.view_sql:
+            alias = "" if node.alias else f" AS {quote(node.name)}"
+            inlined = f"({hide_indexes(table.view_sql, catalog, hidden)}){alias}"
+            edits.append(Edit(_start(node), node.this.meta["end"] + 1, inlined))
+        else:
+            end = _hint_position(sql, node)
+            edits.append(Edit(end, end, f" IGNORE INDEX ({', '.join(map(quote, hidden(table)))})"))
+    return apply_edits(sql, edits)
+
+
+def _start(table: exp.Table) -> int:
+    return int(table.parts[0].meta["start"])
+
+
+def _hint_position(sql: str, table: exp.Table) -> int:
+    if table.alias:
+        return int(table.args["alias"].this.meta["end"]) + 1
+    end = int(table.this.meta["end"]) + 1
+    following = tokenize(sql[end:]) if table.args.get("partition") else []
+    return end + next((token.end for token in following if token.keyword == ")"), 0)
+
+
+def _names_until_close(tokens: list[Token]) -> Iterator[Token]:
+    for token in tokens:
+        if token.keyword == ")":
+            return
+        if token.kind in ("word", "quoted"):
+            yield token
+
+
+def _table_hints(sql: str, tables: list[exp.Table]) -> Iterator[HintedIndex]:
+    tokens = tokenize(sql)
+    for i, token in enumerate(tokens[:-2]):
+        if token.keyword in ("FORCE", "USE", "IGNORE") and tokens[i + 1].keyword in ("INDEX", "KEY"):
+            owner = next((table for table in reversed(tables) if _start(table) < token.start), tables[0])
+            opening = next((j for j in range(i, len(tokens)) if tokens[j].keyword == "("), len(tokens))
+            for name in _names_until_close(tokens[opening:]):
+                yield HintedIndex(owner.name, name.name, name.start, name.end, token.keyword == "IGNORE")
+
+
+def _comment_hints(sql: str, tables: list[exp.Table]) -> Iterator[HintedIndex]:
+    for comment in scan(sql):
+        if not comment.text.startswith("/*+"):
+            continue
+        offset, tokens = comment.start + 3, tokenize(comment.text[3:-2])
+        nearest_first = sorted(tables, key=lambda table: _start(table) < offset)
+        for i, token in enumerate(tokens[:-2]):
+            if token.keyword in _USING_HINTS | _IGNORING_HINTS and tokens[i + 1].keyword == "(":
+                alias, *names = [*_names_until_close(tokens[i + 1 :])] or [token]
+                owners = (table.name for table in nearest_first if table.alias_or_name.lower() == alias.name.lower())
+                owner, is_ignored = next(owners, alias.name), token.keyword in _IGNORING_HINTS
+                for name in names:
+                    yield HintedIndex(owner, name.name, offset + name.start, offset + name.end, is_ignored)

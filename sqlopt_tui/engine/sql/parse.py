@@ -1,0 +1,92 @@
+"""sqlglot, for analysis only: what it regenerates can mean something else, so the author's text is what runs."""
+
+import logging
+import sys
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from sqlopt_tui.engine.errors import Refused
+from sqlopt_tui.engine.sql.tokens import Edit, apply_edits, tokenize, trim
+from sqlopt_tui.language import tr
+
+MAX_CHARACTERS = 1_000_000
+MAX_DEPTH = 64
+
+# Modifiers that change no result and that sqlglot trips over.
+_IGNORED_WORDS = frozenset({"SQL_NO_CACHE", "SQL_CACHE", "LOW_PRIORITY"})
+
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
+# sqlglot spends some 25 frames on each level of nesting.
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 6000))
+
+
+def parse(sql: str) -> exp.Expr:
+    """A fresh tree, whose identifiers and literals know their positions in `sql`."""
+    try:
+        return sqlglot.parse_one(parsable_text(sql), read="mysql")
+    except ParseError as error:
+        found = error.errors[0] if error.errors else {}
+        near = f"{found.get('highlight', '')}{found.get('end_context', '')}"[:40]
+        message = tr("Cannot parse line {line} near `{near}`. Check the syntax.", line=found.get("line", 1), near=near)
+    except (SqlglotError, RecursionError, ValueError, IndexError, AttributeError, TypeError):
+        message = tr("Cannot parse the statement. Check its quotes and syntax.")
+    raise Refused(message)
+
+
+def parsable_text(sql: str) -> str:
+    """`sql` within the limits, with what the parser need not see blanked in place."""
+    if len(sql) > MAX_CHARACTERS:
+        raise Refused(tr("The statement is longer than {limit:,} characters. Shorten it.", limit=MAX_CHARACTERS))
+    tokens, depth = tokenize(sql), 0
+    for token in tokens:
+        depth += (token.keyword == "(") - (token.keyword == ")")
+        if depth > MAX_DEPTH:
+            raise Refused(tr("The statement nests deeper than {limit} levels. Flatten it.", limit=MAX_DEPTH))
+    blanks = [Edit(t.start, t.end, " " * len(t.text)) for t in tokens if t.keyword in _IGNORED_WORDS]
+    return apply_edits(sql[: len(sql) - len(sql.lstrip()) + len(trim(sql))], blanks)
+
+
+def cte_for(table: exp.Table) -> exp.CTE | None:
+    """The WITH query that this name refers to, if it is not a real table."""
+    if table.db:
+        return None
+    node: exp.Expr = table
+    while parent := node.parent:
+        clause = parent if isinstance(parent, exp.With) else parent.args.get("with_")
+        if isinstance(clause, exp.With) and clause is not node:
+            in_reach = clause.expressions
+            if parent is clause:  # Inside a WITH, only earlier queries are in reach, and itself if recursive.
+                in_reach = in_reach[: (node.index or 0) + bool(clause.args.get("recursive"))]
+            for cte in in_reach:
+                if isinstance(cte, exp.CTE) and cte.alias.lower() == table.name.lower():
+                    return cte
+        node = parent
+    return None
+
+
+def table_nodes(tree: exp.Expr) -> list[exp.Table]:
+    """Each place where a real table or view is read."""
+    return [
+        table
+        for table in tree.find_all(exp.Table, bfs=False)
+        if isinstance(table.this, exp.Identifier)
+        and not cte_for(table)
+        and not _names_a_delete_target(table)
+        and not table.find_ancestor(exp.Hint)
+        and (table.name.lower() != "dual" or table.this.quoted)
+    ]
+
+
+def _names_a_delete_target(table: exp.Table) -> bool:
+    node: exp.Expr = table
+    while isinstance(node.parent, (exp.Join, exp.Table)):
+        node = node.parent
+    if not isinstance(node.parent, exp.Delete):
+        return False
+    return node.arg_key == "tables" or (node.arg_key == "this" and bool(node.parent.args.get("using")))
+
+
+def table_names(sql: str) -> list[tuple[str | None, str]]:
+    return list(dict.fromkeys((table.db or None, table.name) for table in table_nodes(parse(sql))))

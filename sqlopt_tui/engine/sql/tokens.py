@@ -1,0 +1,98 @@
+"""A MySQL lexer that keeps positions, so that edits leave the rest of the author's text alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+
+class Token(NamedTuple):
+    kind: str  # comment, string, quoted, number, word, variable, unclosed or symbol
+    text: str
+    start: int
+    end: int
+
+    @property
+    def keyword(self) -> str:
+        """Upper-case text of a bare word or symbol; empty for anything quoted."""
+        return self.text.upper() if self.kind in ("word", "symbol") else ""
+
+    @property
+    def name(self) -> str:
+        return self.text[1:-1].replace(self.text[0] * 2, self.text[0]) if self.kind == "quoted" else self.text
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+_WORD = r"0-9A-Za-z_$\x80-\U0010ffff"
+
+
+@cache
+def _pattern(backslash_escapes: bool, ansi_quotes: bool) -> re.Pattern[str]:
+    def enclosed(mark: str, escapes: bool) -> str:
+        body = rf"[^{mark}\\]++|\\." if escapes else rf"[^{mark}]++"
+        return rf"{mark}(?:{body}|{mark}{mark})*+{mark}"
+
+    strings = [enclosed("'", backslash_escapes)] + ([] if ansi_quotes else [enclosed('"', backslash_escapes)])
+    names = [enclosed("`", False)] + ([enclosed('"', False)] if ansi_quotes else [])
+    return re.compile(
+        rf"""(?P<comment>/\*.*?\*/|(?:\#|--(?=[\x00-\x20\x7f]|\Z))[^\n]*)
+        |(?P<string>{"|".join(strings)})
+        |(?P<quoted>{"|".join(names)})
+        |(?P<number>(?:\d++\.?\d*+|(?<![{_WORD}`])\.\d++)[eE][-+]?\d++|\d++\.\d*+|(?<![{_WORD}`])\.\d++
+            |(?:0x[0-9A-Fa-f]++|0b[01]++|\d++)(?![{_WORD}]))
+        |(?P<word>[{_WORD}]+)
+        |(?P<variable>@@?[{_WORD}.]*)
+        |(?P<unclosed>(?:['"`]|/\*).*)
+        |(?P<symbol><=>|->>|->|<=|>=|<>|!=|:=|\|\||&&|<<|>>|\\N|\S)""",
+        re.VERBOSE | re.DOTALL | re.ASCII,
+    )
+
+
+def scan(sql: str, sql_mode: str = "") -> Iterator[Token]:
+    """Every token, comments included."""
+    for match in _pattern("NO_BACKSLASH_ESCAPES" not in sql_mode, "ANSI_QUOTES" in sql_mode).finditer(sql):
+        yield Token(match.lastgroup or "", match.group(), match.start(), match.end())
+
+
+def tokenize(sql: str, sql_mode: str = "") -> list[Token]:
+    return [token for token in scan(sql, sql_mode) if token.kind != "comment"]
+
+
+def top_level(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The tokens outside all parentheses."""
+    depth = 0
+    for token in tokens:
+        depth += token.keyword == "("
+        if not depth:
+            yield token
+        depth -= token.keyword == ")"
+
+
+def apply_edits(sql: str, edits: Iterable[Edit]) -> str:
+    for edit in sorted(edits, reverse=True):
+        sql = sql[: edit.start] + edit.text + sql[edit.end :]
+    return sql
+
+
+def trim(sql: str) -> str:
+    """Without the trailing semicolons and comments, so that more text can follow it."""
+    tokens = tokenize(sql)
+    while tokens and tokens[-1].keyword == ";":
+        tokens.pop()
+    return sql[: tokens[-1].end].strip() if tokens else ""
+
+
+def normalize(sql: str) -> str:
+    """Equal for statements that differ only in spacing, comments, backticks and letter case outside strings."""
+    kept = (token for token in scan(trim(sql)) if token.kind != "comment" or token.text.startswith("/*+"))
+    return " ".join(token.text if token.kind == "string" else " ".join(token.name.lower().split()) for token in kept)
+
+
+def quote(*names: str | None) -> str:
+    """A backticked, dotted name; parts that are None are left out."""
+    return ".".join("`" + name.replace("`", "``") + "`" for name in names if name)

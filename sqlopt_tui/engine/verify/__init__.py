@@ -1,0 +1,1 @@
+"""Same results? Faster? Safe?"""

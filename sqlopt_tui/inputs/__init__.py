@@ -1,0 +1,1 @@
+"""What users bring: case files, slow logs, connection settings."""

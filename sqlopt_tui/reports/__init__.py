@@ -1,0 +1,1 @@
+"""The change ticket, in each format."""

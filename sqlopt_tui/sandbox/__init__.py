@@ -1,0 +1,1 @@
+"""The private MySQL server, and what is loaded into it."""

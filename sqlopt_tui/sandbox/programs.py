@@ -1,0 +1,80 @@
+"""Finding or installing the server program."""
+
+import asyncio
+import os
+import re
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from sqlopt_tui.engine.errors import InputError, SqloptError
+from sqlopt_tui.home import data_dir
+from sqlopt_tui.language import tr
+
+DEFAULT_VERSION = "8.4"
+MARIADB = "mariadb"
+
+
+def local_program(name: str) -> Path | None:
+    found = shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/usr/local/sbin"]))
+    return Path(found) if found else None
+
+
+def installed_program(version: str) -> Path:
+    return data_dir("sandbox") / "programs" / version / "bin" / "mysqld"
+
+
+def is_installed(version: str) -> bool:
+    return (installed_program(version).parents[1] / ".complete").exists()
+
+
+def check_version(version: str) -> None:
+    if version != MARIADB and not re.fullmatch(r"\d+(\.\d+){0,2}", version):
+        raise InputError(tr("`{version}` is not a sandbox version. Use 8.0, 8.4, 9 or mariadb.", version=version))
+
+
+def server_program(version: str, progress: Callable[[str], None]) -> Path:
+    if version == MARIADB:
+        if program := local_program("mariadbd"):
+            return program
+        raise InputError(tr("There is no mariadbd on this machine. Install MariaDB, or choose a MySQL version."))
+    if not is_installed(version):
+        prefix = installed_program(version).parents[1]
+        # In its own thread, because the caller's may already run an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, _install(version, prefix, progress)).result()
+        (prefix / ".complete").touch()
+    return installed_program(version)
+
+
+async def _install(version: str, prefix: Path, progress: Callable[[str], None]) -> None:
+    import rattler
+
+    progress(tr("Looking up MySQL {version} on conda-forge (first use only)", version=version))
+    cache = prefix.parent / f"cache-{version}"
+    try:
+        records = await rattler.solve(
+            ["conda-forge"],
+            [f"mysql-server {version}.*"],
+            gateway=rattler.Gateway(cache_dir=cache),
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
+        megabytes = sum(record.size or 0 for record in records) / 1e6
+        progress(tr("Downloading {count} packages, {megabytes:.0f} MB", count=len(records), megabytes=megabytes))
+        download = asyncio.ensure_future(rattler.install(records, prefix, cache_dir=cache, show_progress=False))
+        while not (await asyncio.wait([download], timeout=3))[0]:
+            done = len(list(prefix.glob("conda-meta/*.json")))
+            progress(tr("Installed {done} of {count} packages", done=done, count=len(records)))
+        await download
+    except Exception as error:  # rattler's errors share no base class.
+        raise SqloptError(
+            tr(
+                "Cannot install MySQL {version}: {reason}. Check the version and the network, "
+                "or set SQLOPT_MYSQLD to a local mysqld.",
+                version=version,
+                reason=str(error).strip().partition("\n")[0],
+            )
+        ) from None
+    finally:
+        shutil.rmtree(cache, ignore_errors=True)

@@ -1,0 +1,220 @@
+"""A private server: no network, in a folder that only its owner can enter, alive only while it is used."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Self
+
+from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.errors import ConnectError, InputError, SqloptError
+from sqlopt_tui.engine.jsonl import has_writer
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.home import data_dir
+from sqlopt_tui.language import tr
+from sqlopt_tui.sandbox import programs
+
+_START_SECONDS = 120
+_LONGEST_SOCKET_PATH = 100
+_OPTIONS = (
+    "--skip-networking",
+    "--skip-log-bin",
+    "--local-infile=1",
+    "--innodb-buffer-pool-size=1G",
+    "--innodb-buffer-pool-dump-at-shutdown=0",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-doublewrite=0",
+    "--max-allowed-packet=256M",
+    "--character-set-server=utf8mb4",
+)
+_FILES = {"datadir": "data", "tmpdir": "tmp", "secure-file-priv": "tmp", "pid-file": "pid", "log-error": "error.log"}
+_MYSQL_OPTIONS = ("--loose-mysqlx=OFF", "--loose-innodb-redo-log-capacity=512M")
+
+
+class Sandbox:
+    """Commands share one server for each version. It stops when the last of them lets go."""
+
+    def __init__(
+        self,
+        version: str | None = None,
+        *,
+        mysqld: str | None = None,
+        fold_names: bool = False,
+        progress: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        chosen = version or os.environ.get("SQLOPT_SANDBOX_VERSION") or programs.DEFAULT_VERSION
+        programs.check_version(chosen)
+        self.version, self.progress, self._fold_names = chosen, progress, fold_names
+        self._mysqld = mysqld or (os.environ.get("SQLOPT_MYSQLD") if chosen != programs.MARIADB else None)
+        name = f"local-{hashlib.sha256(self._mysqld.encode()).hexdigest()[:8]}" if self._mysqld else chosen
+        self.folder = (data_dir("sandbox") / f"server-{name}{'-folded' * fold_names}").resolve()
+        self._lease: IO[str] | None = None
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._opening = threading.Lock()
+
+    def __enter__(self) -> Self:
+        self.open()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def is_running(self) -> bool:
+        return is_running(self.folder)
+
+    def target(self, database: str | None = None) -> Target:
+        return replace(folder_target(self.folder), database=database)
+
+    def open(self) -> Target:
+        """Starts the server unless it runs. Calling it again restarts one that has died."""
+        with self._opening:
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            if self._lease is None:
+                self._lease = (self.folder / "leases.lock").open("a")
+                fcntl.flock(self._lease, fcntl.LOCK_SH)
+            try:
+                with _exclusive(self.folder / "start.lock"):
+                    if not self.is_running:
+                        self._start()
+                    self._wait_until_ready()
+            except BaseException:
+                self.close()
+                raise
+        return self.target()
+
+    def close(self) -> None:
+        if self._lease is None:
+            return
+        self._lease.close()
+        self._lease = None
+        wait_until_stopped(self.folder)
+        if self._keeper and not self.is_running:
+            self._keeper.wait()
+
+    def pin(self) -> None:
+        """Keeps the server running after this command ends."""
+        (self.folder / "pinned").touch()
+
+    def _start(self) -> None:
+        program = self._program()
+        is_mariadb = b"mariadb" in subprocess.run([program, "--version"], capture_output=True).stdout.lower()
+        base = ["--no-defaults", f"--lower-case-table-names={int(self._fold_names or sys.platform == 'darwin')}"]
+        base += ["--user=root"] * (os.geteuid() == 0)
+        if not (self.folder / "data").exists():
+            self._initialize(program, base, is_mariadb)
+        self.progress(tr("Starting the sandbox"))
+        (self.folder / "pinned").unlink(missing_ok=True)
+        (self.folder / "tmp").mkdir(exist_ok=True)
+        socket = self.folder / "mysql.sock"
+        if len(bytes(socket)) > _LONGEST_SOCKET_PATH:
+            socket = Path(tempfile.mkdtemp(prefix="sqlopt-", dir="/tmp")) / socket.name
+        (self.folder / "socket").write_text(str(socket))
+        Path(f"{socket}.lock").unlink(missing_ok=True)
+        options = [*base, *_OPTIONS, *(() if is_mariadb else _MYSQL_OPTIONS), f"--socket={socket}"]
+        options += [f"--{option}={self.folder / name}" for option, name in _FILES.items()]
+        keeper = [sys.executable, "-I", Path(__file__).with_name("keeper.py"), self.folder, program, *options]
+        # Its own session: Ctrl+C must not stop the server before the clean-up has used it.
+        self._keeper = subprocess.Popen(
+            list(map(str, keeper)),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self._keeper.stdout
+        with self._keeper.stdout as output:
+            output.readline()
+
+    def _program(self) -> Path:
+        if not self._mysqld:
+            with _exclusive(data_dir("sandbox") / "install.lock"):
+                return programs.server_program(self.version, self.progress)
+        if program := programs.local_program(self._mysqld):
+            return program
+        raise InputError(tr("{path} is not a program. Point SQLOPT_MYSQLD at a mysqld.", path=self._mysqld))
+
+    def _initialize(self, program: Path, base: list[str], is_mariadb: bool) -> None:
+        self.progress(tr("Creating the sandbox's data folder (first use only)"))
+        unfinished = self.folder / "data.new"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        if is_mariadb:
+            beside = str(program.resolve().parents[1] / "bin" / "mariadb-install-db")
+            installer = programs.local_program(beside) or programs.local_program("mariadb-install-db")
+            command = [str(installer or program), *base, "--auth-root-authentication-method=normal", "--skip-test-db"]
+        else:
+            command = [str(program), *base, "--initialize-insecure", "--innodb-flush-log-at-trx-commit=0"]
+        done = subprocess.run([*command, f"--datadir={unfinished}"], capture_output=True, text=True)
+        if done.returncode or not unfinished.exists():
+            raise self._failure(done.stderr)
+        unfinished.rename(self.folder / "data")
+
+    def _wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while self.is_running and time.monotonic() < deadline:
+            with suppress(ConnectError), Connection(self.target()):
+                return
+            time.sleep(0.05)
+        log = self.folder / "error.log"
+        raise self._failure(log.read_text(errors="replace") if log.exists() else "")
+
+    def _failure(self, log: str) -> SqloptError:
+        errors = [line for line in log.splitlines() if "ERROR" in line] or log.splitlines()
+        return SqloptError(
+            tr(
+                "The sandbox did not start: {reason}\nCheck the space in {folder}, or run `sqlopt sandbox remove`.",
+                reason="\n".join(errors[-3:]),
+                folder=self.folder,
+            )
+        )
+
+
+def server_folders() -> list[Path]:
+    return sorted(folder.resolve() for folder in data_dir("sandbox").glob("server-*"))
+
+
+def folder_target(folder: Path) -> Target:
+    return Target(socket=(folder / "socket").read_text(), is_sandbox=True)
+
+
+def is_running(folder: Path) -> bool:
+    return (folder / "alive.lock").exists() and has_writer(folder / "alive.lock")
+
+
+def wait_until_stopped(folder: Path) -> bool:
+    """False, at once, if the server is pinned or another command is using it."""
+    while is_running(folder):
+        if (folder / "pinned").exists() or _has_leases(folder):
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def stop(folder: Path) -> bool:
+    (folder / "pinned").unlink(missing_ok=True)
+    return wait_until_stopped(folder)
+
+
+def _has_leases(folder: Path) -> bool:
+    with (folder / "leases.lock").open("a") as leases:
+        for mode, means_leases in ((fcntl.LOCK_EX, False), (fcntl.LOCK_SH, True)):
+            with suppress(BlockingIOError):
+                fcntl.flock(leases, mode | fcntl.LOCK_NB)
+                return means_leases
+    return False  # The keeper holds it while the server shuts down.
+
+
+@contextmanager
+def _exclusive(path: Path) -> Iterator[None]:
+    with path.open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
