@@ -1,0 +1,126 @@
+"""Where each node of a parsed statement stands in the author's text, so that it can be copied or replaced."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+from sqlglot.dialects.mysql import MySQL
+from sqlglot.errors import SqlglotError
+from sqlglot.parsers.mysql import MySQLParser
+
+from sqlopt_tui.engine.errors import Refused
+from sqlopt_tui.engine.sql.parse import parsable_text
+from sqlopt_tui.engine.sql.tokens import Edit, apply_edits, tokenize
+from sqlopt_tui.language import tr
+
+# The parser's steps that read a whole node, from its first token to its last.
+_STEPS = (
+    "expression disjunction conjunction equality comparison range bitwise term factor unary type column paren id_var"
+    " select table join from where group having named_window order ordered limit offset with cte"
+)
+# sqlglot reshapes other calls: TO_DAYS(a) becomes a sum, and DATE_FORMAT's format is translated.
+_TYPED_CALLS = (
+    "COUNT SUM AVG MIN MAX BIT_AND BIT_OR BIT_XOR STD STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP"
+    " EXISTS TIMESTAMPADD TIMESTAMPDIFF"
+)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class _Parser(MySQLParser):
+    FUNCTIONS = {name: MySQLParser.FUNCTIONS[name] for name in _TYPED_CALLS.split()} | dict.fromkeys(
+        ("JSON_ARRAYAGG", "ST_COLLECT"), exp.ArrayAgg.from_arg_list
+    )
+
+
+def _recording(step: Callable[..., Any]) -> Callable[..., Any]:
+    def record(parser: _Parser, *arguments: Any, **options: Any) -> Any:
+        first = parser._index
+        node = step(parser, *arguments, **options)
+        continues_a_node = isinstance(arguments[0] if arguments else options.get("this"), exp.Expr)
+        if isinstance(node, exp.Expr) and parser._index > first and not continues_a_node:
+            node.meta["span"] = Span(parser._tokens[first].start, parser._prev.end + 1)
+        return node
+
+    return record
+
+
+for _step in _STEPS.split():
+    setattr(_Parser, f"_parse_{_step}", _recording(getattr(MySQLParser, f"_parse_{_step}")))
+
+
+class Spans:
+    """A statement and its tree. Ordinary functions are exp.Anonymous in it, with their arguments as written.
+
+    In `a NOT IN (…)`, `a NOT BETWEEN …` and `a IS NOT …`, ask for the exp.Not: its operand has no text of its own.
+    """
+
+    def __init__(self, sql: str) -> None:
+        self.sql, self.tokens = sql, tokenize(sql)
+        text, dialect = parsable_text(sql), MySQL()
+        try:
+            tree = _Parser(dialect=dialect).parse(dialect.tokenize(text), text)[0]
+        except (SqlglotError, RecursionError):
+            tree = None
+        if tree is None:
+            raise Refused(tr("Cannot parse the statement. Check its quotes and syntax."))
+        self.tree: exp.Expr = tree
+
+    def span(self, node: exp.Expr) -> Span:
+        found = self._find(node)
+        if found is None:
+            raise LookupError(f"sqlglot made up this {node.key}; it has no text")
+        return found
+
+    def text(self, node: exp.Expr | Span, edits: Iterable[Edit] = ()) -> str:
+        """The author's text, with those of the edits that fall inside it."""
+        start, end = node if isinstance(node, Span) else self.span(node)
+        inside = (Edit(e.start - start, e.end - start, e.text) for e in edits if start <= e.start and e.end <= end)
+        return apply_edits(self.sql[start:end], inside)
+
+    def replace(self, node: exp.Expr, text: str) -> Edit:
+        return Edit(*self.span(node), text)
+
+    def after(self, node: exp.Expr, text: str) -> Edit:
+        end = self.span(node).end
+        return Edit(end, end, text)
+
+    def remove(self, node: exp.Expr) -> Edit:
+        """Takes the spacing before the node with it."""
+        start, end = self.span(node)
+        return Edit(self.tokens[self.token_index(start) - 1].end, end, "")
+
+    def token_index(self, position: int) -> int:
+        """Of the first token that starts at or after `position`."""
+        return bisect_left(self.tokens, position, key=lambda token: token.start)
+
+    def keyword_before(self, node: exp.Expr, *keywords: str) -> Span:
+        index = self.token_index(self.span(node).start) - 1
+        while index > 0 and self.tokens[index].keyword not in keywords:
+            index -= 1
+        return Span(self.tokens[index].start, self.tokens[index].end)
+
+    def tables_span(self, block: exp.Expr) -> Span:
+        """The tables and joins of a SELECT, UPDATE or DELETE, without the word FROM."""
+        if isinstance(block, exp.Select):
+            parts = [block.args["from_"].this, *block.args.get("joins", ())]
+        else:
+            parts = block.args.get("using") or [block.this]
+        return Span(self.span(parts[0]).start, self.span(parts[-1]).end)
+
+    def _find(self, node: exp.Expr) -> Span | None:
+        # The parser moves a last branch's ORDER BY and LIMIT to its UNION, so queries are measured by their parts.
+        is_query = isinstance(node, (exp.Select, exp.SetOperation))
+        own: Span | None = None if is_query else node.meta.get("span")
+        if own and not isinstance(node, exp.Subquery):
+            return own
+        parts = [span for span in (own, *map(self._find, node.iter_expressions())) if span]
+        if isinstance(node, exp.Select) and node.expressions:
+            parts.append(self.keyword_before(node.expressions[0], "SELECT"))
+        if not parts:
+            return None
+        return Span(min(part.start for part in parts), max(part.end for part in parts))
