@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from sqlopt_tui.engine.findings import Attempt, Baseline
+from sqlopt_tui.engine.findings import Attempt, Baseline, Merge
 from sqlopt_tui.engine.machine import Point
 from sqlopt_tui.engine.records import (
     Case,
@@ -53,6 +53,7 @@ class RunStarted(Event):
     model: str | None = None
     follows: str | None = None  # The run whose winner this one starts from.
     masks: tuple[MaskRule, ...] = ()
+    batch: str | None = None  # Shared by the runs of one command.
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,13 @@ class RunEnded(Event):
     recommendation: Recommendation | None = None
     error: str | None = None
     exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class IndexesMerged(Event):
+    """Added to each run of a batch after all have ended."""
+
+    merge: Merge
 
 
 @cache

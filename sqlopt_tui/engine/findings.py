@@ -194,3 +194,13 @@ class Attempt:
     result_signature: str = ""  # Of how it came out.
     repeats_round: int | None = None
     trend: Literal["repeat", "oscillation", "regression"] | None = None
+
+
+@dataclass(frozen=True)
+class Merge:
+    """The smallest set of indexes that keeps a batch's gains, measured as one set."""
+
+    indexes: tuple[IndexSpec, ...]
+    races: dict[str, Race]  # By run id: the original without the set, against the fix with it.
+    left_out: tuple[str, ...] = ()  # Keys of recommended indexes that the others make unnecessary.
+    side_checks: tuple[SideCheck, ...] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sqlopt_tui.engine import events
-from sqlopt_tui.engine.findings import Attempt, Baseline
+from sqlopt_tui.engine.findings import Attempt, Baseline, Merge
 from sqlopt_tui.engine.machine import STOP_REASONS, Mode, Point, next_mode
 from sqlopt_tui.engine.records import (
     Case,
@@ -71,6 +71,7 @@ class RunState:
     projections: dict[tuple[int, str], dict[str, Any]] = field(default_factory=dict)  # By round and stage.
     cleanup: Cleanup | None = None
     recommendation: Recommendation | None = None
+    merge: Merge | None = None
     error: str | None = None
     exit_code: int = 0
 
@@ -101,6 +102,11 @@ class RunState:
     @property
     def candidates(self) -> list[Recommendation]:
         return [fix for round_ in self.rounds if (fix := round_.recommendation(self.registry))]
+
+    @property
+    def untested_ddl(self) -> list[str]:
+        """Index ideas that could not be built, and so were never measured."""
+        return list(dict.fromkeys(ddl for r in self.rounds if r.attempt for ddl in r.attempt.untested_ddl))
 
     @property
     def usage(self) -> Usage:
@@ -155,6 +161,8 @@ class RunState:
             case events.RunEnded():
                 self.status, self.recommendation = event.status, event.recommendation
                 self.error, self.exit_code, self.stage, self.progress = event.error, event.exit_code, None, ""
+            case events.IndexesMerged():
+                self.merge = event.merge
             case events.RunResumed():
                 self.status, self.error, self.exit_code, self.cleanup = "running", None, 0, None
                 self.rounds = [round_ for round_ in self.rounds if round_.is_finished]

@@ -31,6 +31,7 @@ class RunSummary:
     status: RunStatus | Literal["interrupted"]  # Interrupted: its process died.
     end_state: str | None
     speedup: float | None
+    batch: str | None = None
 
 
 def new_run_id() -> str:
@@ -101,7 +102,7 @@ def cache_summary(state: RunState) -> RunSummary:
     speedup = state.recommendation.speedup if state.recommendation else None
     started = state.started
     summary = RunSummary(
-        state.run_id, state.case.name, started.at, started.server, state.status, state.end_state, speedup
+        state.run_id, state.case.name, started.at, started.server, state.status, state.end_state, speedup, started.batch
     )
     if state.status != "running":
         with suppress(OSError):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sqlopt_tui.engine.errors import InputError, SqloptError
+from sqlopt_tui.engine.schema import ServerInfo
 from sqlopt_tui.home import data_dir
 from sqlopt_tui.language import tr
 
@@ -27,6 +28,14 @@ def installed_program(version: str) -> Path:
 
 def is_installed(version: str) -> bool:
     return (installed_program(version).parents[1] / ".complete").exists()
+
+
+def nearest_version(server: ServerInfo) -> str:
+    if server.flavour == "mariadb":
+        return MARIADB if local_program("mariadbd") else DEFAULT_VERSION
+    if server.release >= (9,):
+        return "9"
+    return "8.0" if server.release < (8, 1) else DEFAULT_VERSION
 
 
 def check_version(version: str) -> None:

@@ -41,7 +41,7 @@ _MYSQL_OPTIONS = ("--loose-mysqlx=OFF", "--loose-innodb-redo-log-capacity=512M")
 
 
 class Sandbox:
-    """Commands share one server for each version. It stops when the last of them lets go."""
+    """Commands share one server for each version and name. It stops when the last of them lets go."""
 
     def __init__(
         self,
@@ -49,14 +49,16 @@ class Sandbox:
         *,
         mysqld: str | None = None,
         fold_names: bool = False,
+        name: str = "",
         progress: Callable[[str], None] = lambda text: None,
     ) -> None:
         chosen = version or os.environ.get("SQLOPT_SANDBOX_VERSION") or programs.DEFAULT_VERSION
         programs.check_version(chosen)
         self.version, self.progress, self._fold_names = chosen, progress, fold_names
         self._mysqld = mysqld or (os.environ.get("SQLOPT_MYSQLD") if chosen != programs.MARIADB else None)
-        name = f"local-{hashlib.sha256(self._mysqld.encode()).hexdigest()[:8]}" if self._mysqld else chosen
-        self.folder = (data_dir("sandbox") / f"server-{name}{'-folded' * fold_names}").resolve()
+        program = f"local-{hashlib.sha256(self._mysqld.encode()).hexdigest()[:8]}" if self._mysqld else chosen
+        parts = ("server", program, "folded" * fold_names, name)
+        self.folder = (data_dir("sandbox") / "-".join(filter(None, parts))).resolve()
         self._lease: IO[str] | None = None
         self._keeper: subprocess.Popen[bytes] | None = None
         self._opening = threading.Lock()

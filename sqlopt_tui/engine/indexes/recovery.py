@@ -1,5 +1,6 @@
 """Removing exactly what a journal names: at the end of a run, or after a run has died."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from sqlopt_tui.engine.errors import BuildError, ServerError
 from sqlopt_tui.engine.indexes import ddl, online
 from sqlopt_tui.engine.indexes.journal import Intent, Journal, abandoned_journals, read_intents
 from sqlopt_tui.engine.records import Cleanup
+from sqlopt_tui.engine.settings import Target
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 
@@ -51,8 +53,17 @@ def undo(connection: Connection, intent: Intent, lock_wait: int) -> bool:
     return True
 
 
-def recover(connection: Connection, lock_wait: int, progress: Callable[[str], None]) -> Cleanup:
+def recover_dead_runs(
+    target: Target, lock_wait: int, progress: Callable[[str], None], cancel: threading.Event | None = None
+) -> Cleanup:
     """Settles every dead run's journal that is about this server. Live runs are never touched."""
+    if not abandoned_journals():
+        return Cleanup()
+    with Connection(target, tag="cleanup", cancel=cancel) as connection:
+        return _recover(connection, lock_wait, progress)
+
+
+def _recover(connection: Connection, lock_wait: int, progress: Callable[[str], None]) -> Cleanup:
     result = Cleanup()
     for path in abandoned_journals():
         try:

@@ -2,8 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 from sqlopt_tui.engine import events
@@ -62,7 +60,7 @@ class Trials:
         return replace(self._catalog, tables=tuple(tables))
 
     def on(self, table: Table) -> list[IndexSpec]:
-        return [spec for spec in self.live if self._table(spec) == table]
+        return [spec for spec in self.live if self.table_of(spec) == table]
 
     def strangers(self, table: Table) -> list[str]:
         """Invisible indexes that are not ours, which a session that sees ours would see too."""
@@ -85,7 +83,7 @@ class Trials:
             return spec
         if not self.may_build:
             raise BuildError(tr("Trial indexes are off on this server. Use --copy or --allow-indexes to measure it."))
-        table = self._table(spec)
+        table = self.table_of(spec)
         if blocked := self._blocked.get((self.round, table.name)):
             raise blocked  # Each further try would queue other sessions behind it again.
         try:
@@ -107,15 +105,14 @@ class Trials:
             except (ServerError, BuildError) as error:
                 self._record(replace(entry, status="drop_failed", error=str(error)))
                 if self._strangers is not None:
-                    self._strangers[self._table(spec)].append(spec.name)
+                    self._strangers[self.table_of(spec)].append(spec.name)
                 return
             del self._unsettled[spec.key]
             self._record(replace(entry, status="dropped" if existed or entry.status == "applied" else "failed"))
 
     def clean_up(self) -> Cleanup:
         """Drops by the registry, then compares the definitions in both directions. It never raises."""
-        cancel, emit, self._cancel = self._cancel, self._emit, None
-        self._emit = _ignoring_errors(emit)  # A full disk must not keep an index on the server.
+        cancel, self._cancel = self._cancel, None
         unknown: list[str] = []
         changed: list[str] = []
         if self._connection:
@@ -129,7 +126,7 @@ class Trials:
                 self._record(replace(self.registry[key], status="drop_failed", error=str(error)))
         finally:
             self._close()
-            self._cancel, self._emit = cancel, emit
+            self._cancel = cancel
         dropped = tuple(key for key, entry in self.registry.items() if entry.status == "dropped")
         statements = tuple(ddl.drop_sql(intent.spec) for intent in self._unsettled.values())
         return Cleanup(dropped, tuple(self._unsettled), tuple(unknown), tuple(changed), statements)
@@ -206,9 +203,7 @@ class Trials:
     def _connect(self) -> Connection:
         if self._connection is None or not self._connection.is_open:
             self._strangers = None
-            self._connection = Connection(
-                self._target, tag=self._run_id, cancel=self._cancel, log=lambda event: self._emit(event)
-            )
+            self._connection = Connection(self._target, tag=self._run_id, cancel=self._cancel, log=self._emit)
             if self._connection.server.identity != self._catalog.server.identity:
                 self._connection.close()
                 raise SqloptError(tr("This address now leads to another server. Run `sqlopt cleanup` on the first."))
@@ -225,7 +220,7 @@ class Trials:
             self._journal.close(is_settled=not self._unsettled)
         self._connection = self._journal = self._strangers = None
 
-    def _table(self, spec: IndexSpec) -> Table:
+    def table_of(self, spec: IndexSpec) -> Table:
         table = self._catalog.table(spec.table, spec.schema)
         assert table
         return table
@@ -246,11 +241,3 @@ def without_trial_indexes(catalog: Catalog) -> Catalog:
 
 def _is_trial(index: Index) -> bool:
     return index.comment.startswith(ddl.TRIAL_MARK)
-
-
-def _ignoring_errors(emit: events.Emit) -> Callable[[events.Event], None]:
-    def emit_if_possible(event: events.Event) -> None:
-        with suppress(SqloptError):
-            emit(event)
-
-    return emit_if_possible

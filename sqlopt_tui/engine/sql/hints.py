@@ -20,6 +20,7 @@ class HintedIndex:
     start: int
     end: int
     is_ignored: bool
+    is_comment: bool = False
 
 
 def hinted_indexes(sql: str) -> list[HintedIndex]:
@@ -112,4 +113,4 @@ def _comment_hints(sql: str, tables: list[exp.Table]) -> Iterator[HintedIndex]:
                 owners = (table.name for table in nearest_first if table.alias_or_name.lower() == alias.name.lower())
                 owner, is_ignored = next(owners, alias.name), token.keyword in _IGNORING_HINTS
                 for name in names:
-                    yield HintedIndex(owner, name.name, offset + name.start, offset + name.end, is_ignored)
+                    yield HintedIndex(owner, name.name, offset + name.start, offset + name.end, is_ignored, True)

@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+import click
+
+from sqlopt_tui.cli.options import Resolved, common_options, connection_options, resolve
+from sqlopt_tui.cli.output import say, show, show_json
+from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, ConnectError
+from sqlopt_tui.engine.indexes.ddl import drop_sql
+from sqlopt_tui.engine.indexes.journal import Intent, abandoned_journals, read_intents
+from sqlopt_tui.engine.indexes.recovery import recover_dead_runs
+from sqlopt_tui.engine.records import Cleanup
+from sqlopt_tui.language import tr
+from sqlopt_tui.reports.summary import leftovers
+
+
+@click.command("cleanup")
+@connection_options
+@common_options
+def command(as_json: bool, **options: Any) -> int:
+    """Remove the trial indexes that a dead run left.
+
+    With no connection flags, it tries the servers that the journals name.
+    """
+    resolved = resolve(options)
+    results = list(_recover(resolved))
+    # A stopped sandbox is cleaned when it is next used.
+    elsewhere = [intent for intent in _pending() if not intent.target.is_sandbox]
+    dropped = tuple(key for result in results for key in result.dropped)
+    if resolved.has_connection:
+        failed = tuple(key for result in results for key in result.failed)
+        statements = tuple(statement for result in results for statement in result.statements)
+    else:
+        failed, statements = tuple(i.spec.key for i in elsewhere), tuple(drop_sql(i.spec) for i in elsewhere)
+    cleanup = Cleanup(dropped, failed, statements=statements)
+    servers = sorted({intent.target.label for intent in elsewhere})
+    for server in servers:
+        say(tr("A journal for {server} is not settled. Run `sqlopt cleanup` with its connection flags.", server=server))
+    if failed:
+        say(leftovers(cleanup))
+    if as_json:
+        show_json({"schema_version": "sqlopt-cleanup/v1", **asdict(cleanup), "unsettled_servers": servers})
+    elif dropped or not failed:
+        show("\n".join(tr("Dropped {index}.", index=key) for key in dropped) or tr("There was nothing to drop."))
+    return EXIT_INDEX_LEFT if failed else 0
+
+
+def _pending() -> list[Intent]:
+    return [intent for path in abandoned_journals() for intent in read_intents(path)]
+
+
+def _recover(resolved: Resolved) -> Iterator[Cleanup]:
+    lock_wait = resolved.settings.lock_wait_seconds
+    if resolved.has_connection:
+        yield from (recover_dead_runs(replace(t, database=None), lock_wait, say) for t in resolved.targets)
+        return
+    for target in dict.fromkeys(replace(intent.target, database=None) for intent in _pending()):
+        # A journal holds no password. The configured one is sent only to the server that it is for.
+        known = resolved.target if resolved.target.label == target.label else target
+        try:
+            yield recover_dead_runs(replace(known, database=None), lock_wait, say)
+        except ConnectError as error:
+            if not target.is_sandbox:
+                say(str(error))

@@ -1,0 +1,73 @@
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from sqlopt_tui.cli.options import common_options
+from sqlopt_tui.cli.output import say, show, show_json
+from sqlopt_tui.cli.runs import listing
+from sqlopt_tui.engine import store
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+from sqlopt_tui.reports import markdown, run_json, scripts
+from sqlopt_tui.reports.content import case_blocks
+
+VERSION = "sqlopt-review/v1"
+
+
+@click.command("review")
+@click.argument("run_id", required=False)
+@click.option("--approve", is_flag=True, help="Record approval, and print the SQL to apply and to undo.")
+@click.option("--reject", is_flag=True, help="Record rejection.")
+@click.option("--note", default="", help="Kept with the decision.")
+@click.option("--round", "round_number", type=click.IntRange(1), help="Decide on this round's candidate instead.")
+@common_options
+def command(
+    run_id: str | None, approve: bool, reject: bool, note: str, round_number: int | None, as_json: bool, **options: Any
+) -> None:
+    """List the cases that wait for a DBA, or show or decide one. It never touches a server."""
+    if approve and reject:
+        raise InputError(tr("Give --approve or --reject, not both."))
+    if (note or round_number) and not (approve or reject):
+        raise InputError(tr("--note and --round go with --approve or --reject."))
+    if run_id is None:
+        if approve or reject:
+            raise InputError(tr("Name the run to decide on. `sqlopt review` lists them."))
+        _list(as_json)
+    elif approve or reject:
+        _decide(store.load_run(run_id), approve, note, round_number, as_json)
+    else:
+        _show(store.load_run(run_id), as_json)
+
+
+def _list(as_json: bool) -> None:
+    waiting = store.waiting_runs()
+    if as_json:
+        show_json({"schema_version": VERSION, "waiting": [asdict(run) for run in waiting]})
+    else:
+        show(listing(waiting) or tr("No case waits for a decision."))
+
+
+def _show(run: RunState, as_json: bool) -> None:
+    decision = store.decisions().get(run.run_id)
+    if as_json:
+        show_json(
+            {"schema_version": VERSION, "case": run_json.case_json(run), "decision": decision and asdict(decision)}
+        )
+    else:
+        show(markdown.render(case_blocks(run, decision), escape=False))
+
+
+def _decide(run: RunState, approved: bool, note: str, round_number: int | None, as_json: bool) -> None:
+    decision = store.decide(run, approved=approved, note=note, round_number=round_number)
+    fixes = [fix for fix in run.candidates if fix.round == decision.round]
+    apply, rollback = (script(fixes, run.case.database) for script in (scripts.apply_sql, scripts.rollback_sql))
+    if as_json:
+        sql = {"apply_sql": apply, "rollback_sql": rollback} if approved else {}
+        show_json({"schema_version": VERSION, "decision": asdict(decision), **sql})
+    elif approved:
+        say(tr("Approved. The database is unchanged; the SQL follows."))
+        show(f"{apply}\n{scripts.comment(tr('To undo:'))}\n{scripts.comment(rollback)}")
+    else:
+        show(tr("Rejected."))

@@ -1,0 +1,115 @@
+"""Review in code. The rules run in order, and the first that fails decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlopt_tui.engine.findings import Attempt, Baseline, Plan
+from sqlopt_tui.engine.lab import Lab
+from sqlopt_tui.engine.records import Conclusion, Proposal, Review
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+
+_SAME_WORK = 0.05
+
+
+@dataclass(frozen=True)
+class Facts:
+    baseline: Baseline
+    proposal: Proposal
+    attempt: Attempt
+
+
+def _counterexample(facts: Facts) -> str | None:
+    search = facts.attempt.search
+    if not (search and search.counterexample):
+        return None
+    return tr("The answers match today, but differ on other rows that the schema allows. See the counterexample.")
+
+
+def _unverified(facts: Facts) -> str | None:
+    comparison, search = facts.attempt.comparison, facts.attempt.search
+    if not facts.attempt.is_rewrite:
+        return None
+    if not comparison or comparison.results != "same":
+        return tr("The results could not be compared. {reason}", reason=comparison.reason if comparison else "")
+    if not search or search.outcome not in ("none_found", "not_needed"):
+        return tr("The counterexample search gave no evidence. {reason}", reason=search.reason if search else "")
+    return None
+
+
+def _assumption(facts: Facts) -> str | None:
+    assumptions = facts.proposal.assumptions
+    return tr("It holds only under an assumption: {text}", text=" ".join(assumptions)) if assumptions else None
+
+
+def _more_shards(facts: Facts) -> str | None:
+    if not facts.attempt.is_rewrite or not facts.attempt.plan:
+        return None
+    before, after = _shards(facts.baseline.plan), _shards(facts.attempt.plan)
+    for table, count in after.items():
+        known = before.get(table, 0)
+        if known is not None and (count is None or count > known):
+            return tr(
+                "It touches {after} shards or partitions of {table}; the original touches {before}.",
+                table=table,
+                before=known,
+                after=count or tr("an unknown number of"),
+            )
+    return None
+
+
+def _shards(plan: Plan) -> dict[str, int | None]:
+    tables = plan.distributed.tables if plan.distributed else ()
+    return {table.table: None if table.shards_touched is None else len(table.shards_touched) for table in tables}
+
+
+def _slowed(facts: Facts, kind: str) -> str | None:
+    for check in facts.attempt.side_checks:
+        if check.kind == kind and check.race and check.race.verdict == "slower":
+            return f"{check.race.original.median * 1000:,.1f} ms → {check.race.candidate.median * 1000:,.1f} ms"
+    return None
+
+
+def _workload(facts: Facts) -> str | None:
+    change = _slowed(facts, "workload")
+    return change and tr("Its index slows another statement down: {change}.", change=change)
+
+
+def _other_parameters(facts: Facts) -> str | None:
+    change = _slowed(facts, "parameters")
+    return change and tr("With other parameter values the gain turns into a loss: {change}.", change=change)
+
+
+def _unexplained_gain(facts: Facts) -> str | None:
+    plan, race = facts.attempt.plan, facts.attempt.race
+    if not (plan and race) or plan.shape != facts.baseline.plan.shape:
+        return None
+    before, after = race.original.rows_read, race.candidate.rows_read
+    if before is None or after is None or after < before * (1 - _SAME_WORK):
+        return None
+    return tr("It timed faster, but has the same plan and reads as many rows ({rows:,}).", rows=after)
+
+
+RULES: tuple[tuple[str, Callable[[Facts], str | None], Conclusion], ...] = (
+    ("counterexample", _counterexample, Conclusion.RISKY),
+    ("unverified", _unverified, Conclusion.RISKY),
+    ("assumption", _assumption, Conclusion.RISKY),
+    ("more_shards", _more_shards, Conclusion.RISKY),
+    ("workload", _workload, Conclusion.RISKY),
+    ("other_parameters", _other_parameters, Conclusion.PARTLY_SOUND),
+    ("unexplained_gain", _unexplained_gain, Conclusion.NO_CLEAR_GAIN),
+)
+
+
+def apply_rules(facts: Facts) -> Review:
+    for name, rule, conclusion in RULES:
+        if evidence := rule(facts):
+            return Review(conclusion, evidence.strip(), rule=name)
+    return Review(Conclusion.PASS, tr("Every review rule passed."))
+
+
+class RuleReviewer:
+    def review(self, lab: Lab, run: RunState) -> Review:
+        current = run.rounds[-1]
+        assert run.baseline and current.proposal and current.attempt
+        return apply_rules(Facts(run.baseline, current.proposal, current.attempt))

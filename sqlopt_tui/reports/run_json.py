@@ -1,0 +1,77 @@
+"""The JSON that `run` and `demo --headless` print. Fields may be added, never renamed or dropped."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sqlopt_tui.engine.findings import Attempt
+from sqlopt_tui.engine.records import Cleanup, Recommendation, RegistryEntry
+from sqlopt_tui.engine.state import Round, RunState
+
+VERSION = "sqlopt-run/v1"
+
+
+def case_json(run: RunState) -> dict[str, Any]:
+    fix = run.recommendation
+    return {
+        "name": run.case.name,
+        "run_id": run.run_id,
+        "status": run.status,
+        "error": run.error,
+        "path": run.path,
+        "end_state": run.end_state,
+        "stop_reason": run.stop_reason,
+        "recommended_round": fix.round if fix else 0,
+        "recommendation": fix and recommendation_json(fix),
+        "rounds": [_round_json(round_, round_.attempt) for round_ in run.rounds if round_.attempt],
+        "index_registry": {key: _entry_json(entry) for key, entry in run.registry.items()},
+        "cleanup": asdict(run.cleanup or Cleanup()),
+        "untested_index_ddl": run.untested_ddl,
+        "notices": [*run.caveats, *run.notices],
+        "usage": asdict(run.usage),
+    }
+
+
+def recommendation_json(fix: Recommendation) -> dict[str, Any]:
+    return {
+        "sql": fix.sql,
+        "create_index_ddl": fix.create_index_ddl,
+        "speedup": round(fix.speedup, 2),
+        "speedup_is_lower_bound": fix.is_lower_bound,
+        "assumptions": fix.assumptions,
+    }
+
+
+def _round_json(round_: Round, attempt: Attempt) -> dict[str, Any]:
+    assert round_.proposal
+    comparison, race, review = attempt.comparison, attempt.race, round_.review
+    return {
+        "round": round_.number,
+        "proposer": round_.proposal.proposer,
+        "label": attempt.label,
+        "optimized_sql": attempt.sql,
+        "exec_error": attempt.exec_error,
+        "review_conclusion": review and review.conclusion,
+        "review_rule": review and review.rule,
+        "review_reason": review and review.reason,
+        "index_trace": asdict(attempt.index_trace),
+        "reasoning": round_.proposal.reasoning,
+        "notes": attempt.notes,
+        "results": comparison and comparison.results,
+        "comparison_strength": comparison and comparison.strength,
+        "counterexample_search": attempt.search and asdict(attempt.search),
+        "original_seconds": race and race.original.median,
+        "candidate_seconds": race and race.candidate.median,
+        "repeats_round": attempt.repeats_round,
+    }
+
+
+def _entry_json(entry: RegistryEntry) -> dict[str, Any]:
+    return {
+        "table": entry.spec.table,
+        "index_name": entry.spec.name,
+        "ddl": entry.ddl,
+        "created_round": entry.created_round,
+        "status": entry.status,
+        "size_bytes": entry.size_bytes,
+        "build_seconds": entry.build_seconds,
+    }

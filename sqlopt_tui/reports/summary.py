@@ -1,0 +1,42 @@
+"""A run in a few lines of plain text."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from sqlopt_tui.engine.machine import AWAITS_DBA
+from sqlopt_tui.engine.records import Cleanup
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+from sqlopt_tui.reports import wording
+
+
+def summary(run: RunState) -> str:
+    return f"{run.case.name}: {wording.outcome(run)}  [{run.run_id}]\n" + indent("\n".join(_lines(run)), "  ")
+
+
+def leftovers(cleanup: Cleanup) -> str:
+    statements = "".join(f"\n{statement};" for statement in cleanup.statements)
+    return tr("Trial indexes are still on the server. Run `sqlopt cleanup`, or these statements:") + statements
+
+
+def _lines(run: RunState) -> Iterator[str]:
+    if run.error:
+        yield run.error
+    yield from (*run.caveats, *run.notices)
+    fix = run.recommendation
+    shown = run.round(fix.round) if fix else next((r for r in reversed(run.rounds) if r.attempt), None)
+    if shown and shown.proposal and shown.attempt:
+        yield from filter(None, (shown.proposal.cause, None if fix else shown.proposal.reasoning, *shown.attempt.notes))
+        if fix and shown.attempt.race:
+            yield wording.change(shown.attempt.race)
+            yield from (indent(f"{statement};", "  ") for statement in fix.create_index_ddl)
+            yield indent(f"{fix.sql};", "  ") if shown.attempt.is_rewrite else tr("The SQL stays as it is.")
+            yield from (tr("Assumes: {text}", text=assumption) for assumption in fix.assumptions)
+    yield from (tr("Untested: {ddl};", ddl=statement) for statement in run.untested_ddl)
+    if run.end_state in AWAITS_DBA and shown and shown.review:
+        yield shown.review.reason
+        yield tr("To decide: sqlopt review {run_id}", run_id=run.run_id)
+    elif run.end_state:
+        yield wording.suggested_action(run)
+    if run.cleanup and run.cleanup.dropped:
+        yield tr("Trial indexes rolled back: {count}.", count=len(run.cleanup.dropped))

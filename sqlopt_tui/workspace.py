@@ -1,0 +1,146 @@
+"""What the commands and the workbench share: settings, sandboxes, and runners wired to both."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Self
+
+from sqlopt_tui.engine import events, store
+from sqlopt_tui.engine.errors import InputError, Refused
+from sqlopt_tui.engine.indexes.trials import may_build_indexes
+from sqlopt_tui.engine.records import Case
+from sqlopt_tui.engine.rounds.loop import Site
+from sqlopt_tui.engine.rounds.recorder import Recorder
+from sqlopt_tui.engine.runner import Runner
+from sqlopt_tui.engine.schema import ServerInfo
+from sqlopt_tui.engine.settings import Settings, Target
+from sqlopt_tui.engine.sql.parse import table_names
+from sqlopt_tui.home import bundled_dir
+from sqlopt_tui.inputs.cases import load_cases
+from sqlopt_tui.language import tr
+from sqlopt_tui.sandbox import programs
+from sqlopt_tui.sandbox.copy import CopyOptions, copy_for
+from sqlopt_tui.sandbox.samples import load_shop
+from sqlopt_tui.sandbox.server import Sandbox
+
+Progress = Callable[[str], None]
+
+
+class Workspace:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        copy: CopyOptions | None = None,
+        sandbox_version: str | None = None,
+        mysqld: str | None = None,
+        progress: Progress = lambda text: None,
+    ) -> None:
+        self.settings, self.copy, self.progress = settings, copy, progress
+        self._version, self._mysqld = sandbox_version or os.environ.get("SQLOPT_SANDBOX_VERSION"), mysqld
+        self._sandboxes: dict[tuple[str | None, bool, str], Sandbox] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._sandboxes:
+            self._sandboxes.popitem()[1].close()
+
+    def demo(self) -> tuple[Target, list[Case]]:
+        target = load_shop(self._sandbox(self._version or programs.DEFAULT_VERSION))
+        return target, load_cases([bundled_dir("sample_cases") / "cases"]).cases
+
+    def sandbox_for(self, server: ServerInfo, name: str = "") -> Sandbox:
+        """The sandbox that is most like this server. It is not started yet."""
+        return self._sandbox(self._version or programs.nearest_version(server), server.folds_table_names, name)
+
+    def open_sandbox(self, server: ServerInfo) -> Target:
+        return self.sandbox_for(server).open()
+
+    def locate(
+        self, target: Target, statements: Sequence[str], progress: Progress, cancel: threading.Event | None = None
+    ) -> Target:
+        """Where these statements are tuned: the server itself, or under --copy a copy of their tables."""
+        if self.copy is None or target.is_sandbox:
+            return target
+        cancel = cancel or threading.Event()
+        return copy_for(target, statements, self.sandbox_for, self.copy, progress=progress, cancel=cancel)
+
+    def runner(
+        self,
+        case: Case,
+        target: Target,
+        *,
+        follows: str | None = None,
+        batch: str | None = None,
+        beside: Sequence[Case] = (),
+    ) -> Runner:
+        """The cases `beside` it count as workload, which its indexes must not slow down."""
+        settings, is_copied = self.settings, self.copy is not None and not target.is_sandbox
+        started = events.RunStarted(
+            run_id=store.new_run_id(),
+            case=replace(case, database=database_of(case, target)),
+            server=self.server_label(target),
+            max_rounds=settings.max_rounds,
+            may_build_indexes=is_copied or may_build_indexes(target, settings),
+            min_saved_ms=settings.min_saved_ms,
+            min_gain_percent=settings.min_gain_percent,
+            model=settings.model,
+            follows=follows,
+            masks=settings.masks,
+            batch=batch,
+        )
+        return self._runner(Recorder([started], is_stored=False), target, beside)
+
+    def resume(self, run_id: str, target: Target, *, beside: Sequence[Case] = ()) -> Runner:
+        """Goes on after the last finished round of a run that was cancelled, failed or killed."""
+        recorder = Recorder(store.load_events(run_id), is_stored=True)
+        started = recorder.state.started
+        if recorder.state.status == "finished":
+            raise InputError(tr("Run {run_id} has finished, so there is nothing to resume.", run_id=run_id))
+        if started.server != self.server_label(target):
+            raise InputError(tr("Run {run_id} was on {server}. Resume it there.", run_id=run_id, server=started.server))
+        recorder.open()
+        recorder.emit(events.RunResumed())
+        return self._runner(recorder, target, beside)
+
+    def server_label(self, target: Target) -> str:
+        return f"{target.label} (--copy)" if self.copy and not target.is_sandbox else target.label
+
+    def _runner(self, recorder: Recorder, target: Target, beside: Sequence[Case]) -> Runner:
+        case = recorder.state.case
+        others = (other.sql for other in beside if database_of(other, target) == case.database)
+        settings = replace(self.settings, workload=(*self.settings.workload, *others))
+        statements = (case.sql, *related_statements(case.sql, settings.workload if self.copy else ()))
+        locate = partial(self.locate, replace(target, database=case.database), statements)
+        return Runner(recorder, Site(locate, self.open_sandbox), settings)
+
+    def _sandbox(self, version: str, fold_names: bool = False, name: str = "") -> Sandbox:
+        new = Sandbox(
+            version, mysqld=self._mysqld, fold_names=fold_names, name=name, progress=lambda text: self.progress(text)
+        )
+        return self._sandboxes.setdefault((version, fold_names, name), new)
+
+
+def database_of(case: Case, target: Target) -> str | None:
+    """A case's own `USE` comes before the connection's default, as in the mysql client."""
+    return case.database or target.database
+
+
+def related_statements(sql: str, statements: Sequence[str]) -> list[str]:
+    """Those that share a table with `sql`. A copy needs their tables too, or they could not be checked."""
+
+    def tables(text: str) -> set[str]:
+        try:
+            return {name.lower() for _, name in table_names(text)}
+        except Refused:
+            return set()
+
+    own = tables(sql)
+    return [other for other in statements if other != sql and own & tables(other)]
