@@ -1,6 +1,19 @@
 """`--copy`: a query's tables, read from the user's server into a sandbox of their own."""
 
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from sqlopt_tui.engine.schema import ServerInfo
+from sqlopt_tui.engine.settings import Target
+
+if TYPE_CHECKING:
+    from sqlopt_tui.sandbox.server import Sandbox
+
+# The sandbox of this name that is most like the given server.
+SandboxFor = Callable[[ServerInfo, str], "Sandbox"]
 
 
 @dataclass(frozen=True)
@@ -8,4 +21,20 @@ class CopyOptions:
     max_mb: float = 2048
     rate_mb: float = 50  # Read from the source each second; 0 is no limit.
     sample: bool = False  # Past the cap, take a sample instead of refusing.
-    refresh: bool = False  # Copy again even if an earlier copy would do.
+    refresh: bool = False  # Do not reuse a copy from before `asked_at`.
+    asked_at: float = field(default_factory=time.time, compare=False, repr=False)
+
+
+def copy_for(
+    source: Target,
+    statements: Sequence[str],
+    sandbox_for: SandboxFor,
+    options: CopyOptions,
+    *,
+    progress: Callable[[str], None] = lambda text: None,
+    cancel: threading.Event | None = None,
+) -> Target:
+    """Where these statements run on a copy. The first is the case; a later one that cannot run is passed over."""
+    from sqlopt_tui.sandbox.copier import Copier  # Every command imports CopyOptions; few need the driver.
+
+    return Copier(source, options, progress, cancel).copy(statements, sandbox_for)

@@ -95,6 +95,10 @@ class Reader(Connection):
         finally:
             self._tidy("DO RELEASE_LOCK('sqlopt:timing')")
 
+    def lift_limit(self) -> None:
+        """For sqlopt's own long reads. The next guarded statement sets the server's time limit again."""
+        self._set("max_statement_time" if self.server.flavour == "mariadb" else "max_execution_time", 0)
+
     def _tidy(self, *statements: str) -> None:
         """Runs even after a cancel, and never hides the error that is on its way out."""
         cancel, self.cancel = self.cancel, None

@@ -1,0 +1,139 @@
+"""Moving rows byte for byte. The source writes each row as a line, and the sandbox loads the lines in chunks."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+from sqlopt_tui.engine.db.connection import Connection, Row
+from sqlopt_tui.engine.errors import SqloptError
+from sqlopt_tui.engine.jsonl import write_error
+from sqlopt_tui.engine.schema import INTEGER_TYPES, Column, Table
+from sqlopt_tui.engine.sql.tokens import quote
+from sqlopt_tui.language import tr
+
+MB = 2**20
+_CHUNK_BYTES = 2 * MB
+_NAP_SECONDS = 0.1
+_AS_NUMBER = ("CAST({} AS UNSIGNED)", "CAST({} AS UNSIGNED)")
+_AS_TEXT = ("CAST({} AS CHAR)", "CONVERT({} USING utf8mb4)")
+# How to read and write the types whose own text or bytes would not load as the same value.
+_CONVERSIONS = {
+    "bit": _AS_NUMBER,
+    "enum": _AS_NUMBER,
+    "set": _AS_NUMBER,
+    "float": ("{} * 1e0", None),  # A FLOAT prints only six digits.
+    "json": _AS_TEXT,
+    "uuid": _AS_TEXT,
+    "inet4": _AS_TEXT,
+    "inet6": _AS_TEXT,
+}
+
+
+class OverCap(Exception):
+    """More arrived than the cap allows: the server's estimate was low."""
+
+
+class Meter:
+    """Counts what one snapshot reads, and holds it to the cap and the rate."""
+
+    def __init__(self, max_mb: float, rate_mb: float, is_cancelled: Callable[[], bool]) -> None:
+        self._left, self._rate, self._is_cancelled = max_mb * MB, rate_mb * MB or inf, is_cancelled
+        self.chunk_bytes = min(_CHUNK_BYTES, self._rate / 4)
+        self._due = time.monotonic()
+
+    def add(self, size: int, *, may_wait: bool) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise OverCap
+        self._due += size / self._rate
+        while may_wait and time.monotonic() < self._due and not self._is_cancelled():
+            time.sleep(max(0, min(_NAP_SECONDS, self._due - time.monotonic())))
+        self._due = max(self._due, time.monotonic())  # A slow stretch earns no burst.
+
+
+@dataclass
+class Moved:
+    rows: int = 0
+    size_bytes: int = 0
+    has_warnings: bool = False  # Their text would quote values.
+
+
+def read_chunks(source: Connection, table: Table, where: str, meter: Meter, timeout: float) -> Generator[list[bytes], None, None]:
+    fields = ", ',', ".join(_field(column) for column in _stored_columns(table))
+    sql = f"SELECT CONCAT(_binary'', {fields}) FROM {quote(table.schema, table.name)} WHERE {where}"
+    with source.unbuffered(sql, timeout=timeout) as result:
+        while lines := _next_lines(result.rows, meter.chunk_bytes, table):
+            # Other engines lock the table while it is read, so waiting would hold up its writers.
+            meter.add(sum(map(len, lines)), may_wait=table.engine.lower() == "innodb")
+            yield lines
+
+
+def load_chunks(
+    sandbox: Connection, table: Table, chunks: Iterator[list[bytes]], spool: Path, report: Callable[[Moved], None]
+) -> Moved:
+    """Loads one chunk while the next is read. `spool` is a file that the sandbox's server may read."""
+    moved, sql = Moved(), _load_sql(table, sandbox.literal(str(spool)))
+
+    def load(lines: list[bytes]) -> None:
+        try:
+            moved.size_bytes += spool.write_bytes(b"\n".join([*lines, b""]))
+        except OSError as error:
+            raise write_error(spool, error) from None
+        sandbox.query(sql)
+        moved.rows += len(lines)
+        moved.has_warnings |= any(level != "Note" for level, _, _ in sandbox.query("SHOW WARNINGS"))
+
+    try:
+        with ThreadPoolExecutor(1) as loader:
+            loading: Future[None] = loader.submit(lambda: None)
+            for lines in chunks:
+                loading.result()
+                report(moved)
+                loading = loader.submit(load, lines)
+            loading.result()
+    finally:
+        spool.unlink(missing_ok=True)
+    return moved
+
+
+def _next_lines(rows: Iterator[Row], size: float, table: Table) -> list[bytes]:
+    lines = []
+    for (line,) in rows:
+        if line is None:  # What CONCAT gives past the packet limit.
+            raise SqloptError(
+                tr("A row of {table} is larger than the server's max_allowed_packet. Raise that.", table=table.name)
+            )
+        lines.append(line)
+        size -= len(line)
+        if size <= 0:
+            break
+    return lines
+
+
+def _stored_columns(table: Table) -> list[Column]:
+    return [column for column in table.columns if not column.generated_as]
+
+
+def _field(column: Column) -> str:
+    """QUOTE writes what LOAD DATA reads: backslash escapes, and a bare NULL."""
+    name = quote(column.name)
+    if column.data_type in INTEGER_TYPES and not column.nullable:
+        return name
+    read, _ = _CONVERSIONS.get(column.data_type, ("{}", None))
+    return f"QUOTE(CAST({read.format(name)} AS BINARY))"
+
+
+def _load_sql(table: Table, path: str) -> str:
+    targets, assignments = [], []
+    for number, column in enumerate(_stored_columns(table)):
+        _, write = _CONVERSIONS.get(column.data_type, ("{}", None))
+        targets.append(f"@v{number}" if write else quote(column.name))
+        assignments += [f"{quote(column.name)} = {write.format(targets[-1])}"] if write else []
+    return (
+        f"LOAD DATA INFILE {path} INTO TABLE {quote(table.schema, table.name)} CHARACTER SET binary"
+        f" FIELDS TERMINATED BY ',' ENCLOSED BY '''' ({', '.join(targets)})"
+        + (f" SET {', '.join(assignments)}" if assignments else "")
+    )

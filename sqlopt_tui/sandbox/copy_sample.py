@@ -1,0 +1,162 @@
+"""Which rows a sample keeps.
+
+Small tables are kept whole. Of the large ones, a share of the smallest is kept, and of the others the rows that
+join to it. To that come rows that match the statements' own conditions, and the rows that those join to.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from sqlopt_tui.engine.db.connection import Row
+from sqlopt_tui.engine.db.reader import Query, Reader
+from sqlopt_tui.engine.errors import Refused, ServerError
+from sqlopt_tui.engine.schema import INTEGER_TYPES, Catalog, Table
+from sqlopt_tui.engine.sql.parse import parse
+from sqlopt_tui.engine.sql.resolve import BaseColumn, Resolver, Source
+from sqlopt_tui.engine.sql.tokens import quote
+
+_SEED_ROWS = 500
+_BUCKETS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Link:
+    """`table.column = other.other_column`, in a statement."""
+
+    table: Table
+    column: str
+    other: Table
+    other_column: str
+
+
+class Sampler:
+    def __init__(self, source: Reader, catalog: Catalog, statements: Sequence[str]) -> None:
+        self._source = source
+        self._tables = sorted((table for table in catalog.tables if not table.is_view), key=lambda t: t.data_bytes)
+        self._links: list[Link] = []
+        self._filters: dict[Source, list[str]] = {}
+        self._seeds: dict[Table, set[Row]] = {table: set() for table in self._tables}
+        for sql in statements:
+            self._read_statement(parse(sql), Resolver(catalog))
+        self._links = list(dict.fromkeys(self._links))
+        for entry, filters in self._filters.items():
+            assert entry.table
+            if not self._seed(entry.table, " AND ".join(filters), {entry}) and len(filters) > 1:
+                for one in filters:
+                    self._seed(entry.table, one, {entry})
+
+    def conditions(self, budget_bytes: float) -> dict[Table, str]:
+        """A WHERE condition for each table that cannot be kept whole."""
+        large = list(self._tables)
+        while len(large) > 1 and large[0].data_bytes <= budget_bytes / len(large):
+            budget_bytes -= large.pop(0).data_bytes
+        share = budget_bytes / max(budget_bytes, sum(table.data_bytes for table in large))
+        kept: dict[Table, str] = {}
+        while waiting := [table for table in large if table not in kept]:
+            links = (link for link in self._links if link.table in kept and link.other in waiting)
+            if link := next(filter(_is_cheap_to_follow, links), None):
+                parents = f"SELECT {quote(link.column)} FROM {_name(link.table)} WHERE {kept[link.table]}"
+                kept[link.other] = f"{quote(link.other_column)} IN ({parents})"
+            else:
+                row = ", ".join(map(quote, waiting[0].primary_key or [column.name for column in waiting[0].columns]))
+                kept[waiting[0]] = f"CRC32(CONCAT_WS(_binary',', {row})) % {_BUCKETS} < {int(share * _BUCKETS)}"
+        return {
+            table: f"{condition} OR {self._among(self._identity(table), self._seeds[table])}"
+            for table, condition in kept.items()
+        }
+
+    def _read_statement(self, tree: exp.Expr, resolver: Resolver) -> None:
+        for block in resolver.blocks(tree):
+            for clause in block.find_all(exp.Where, exp.Join):
+                condition = clause.this if isinstance(clause, exp.Where) else clause.args.get("on")
+                if condition is not None and clause.find_ancestor(exp.Select, exp.Update, exp.Delete) is block:
+                    self._read_condition(condition, resolver)
+            for left, right in _implicit_pairs(block, resolver):
+                self._link(left, right)
+
+    def _read_condition(self, node: exp.Expr, resolver: Resolver) -> None:
+        bases = [resolver.base_columns(column) for column in node.find_all(exp.Column)]
+        entries = {base.source for found in bases for base in found}
+        if all(len(found) == 1 for found in bases) and len(entries) == 1 and not node.find(exp.Query):
+            unqualified = node.copy()
+            for column, (base,) in zip(list(unqualified.find_all(exp.Column)), bases, strict=True):
+                column.args = {"this": exp.to_identifier(base.column.name, quoted=True)}
+            self._filters.setdefault(entries.pop(), []).append(f"({unqualified.sql('mysql', comments=False)})")
+        elif isinstance(node, (exp.And, exp.Or, exp.Paren, exp.Not)):
+            for child in node.iter_expressions():
+                self._read_condition(child, resolver)
+        elif isinstance(node, (exp.EQ, exp.NullSafeEQ)):
+            self._link(resolver.base_columns(node.left), resolver.base_columns(node.right))
+        elif isinstance(node, exp.In) and (query := node.args.get("query")):
+            for _, producers in resolver.outputs(query)[:1]:
+                selected = [base for producer in producers for base in resolver.base_columns(producer)]
+                self._link(resolver.base_columns(node.this), selected)
+
+    def _link(self, left: list[BaseColumn], right: list[BaseColumn]) -> None:
+        for a, b in ((a, b) for a in left for b in right):
+            self._links += [Link(x.table, x.column.name, y.table, y.column.name) for x, y in ((a, b), (b, a))]
+
+    def _seed(self, table: Table, condition: str, used: set[object]) -> bool:
+        """Keeps some rows that meet the condition, then what they join to, taking each link once."""
+        identity, links = self._identity(table), [link for link in self._links if link.table == table]
+        columns = ", ".join(map(quote, [*identity, *(link.column for link in links)]))
+        rows: list[Row] = []
+        query = Query(f"SELECT {columns} FROM {_name(table)} WHERE {condition} LIMIT {_SEED_ROWS}")
+        with suppress(ServerError, Refused), self._source.stream(query) as result:
+            rows = list(result.rows)
+        self._seeds[table] |= {row[: len(identity)] for row in rows}
+        for position, link in enumerate(links, len(identity)):
+            if rows and link not in used:
+                used |= {link, Link(link.other, link.other_column, link.table, link.column)}
+                joined = self._among([link.other_column], {(row[position],) for row in rows})
+                filters = next((found for entry, found in self._filters.items() if entry.table == link.other), [])
+                if not (filters and self._seed(link.other, " AND ".join([joined, *filters]), used)):
+                    self._seed(link.other, joined, used)
+        return bool(rows)
+
+    def _identity(self, table: Table) -> Sequence[str]:
+        """The columns by which a seed row is found again."""
+        exact = [column.name for column in table.columns if column.length or column.data_type in INTEGER_TYPES]
+        return table.primary_key or exact[:3] or [table.columns[0].name]
+
+    def _among(self, columns: Sequence[str], rows: set[Row]) -> str:
+        """A condition that holds for these values, NULLs included."""
+        names = ", ".join(map(quote, columns))
+        listed = ", ".join(self._source.literal(row) for row in rows if None not in row)
+        with_nulls = [f"({names}) <=> {self._source.literal(row)}" for row in rows if None in row]
+        return f"({' OR '.join([f'({names}) IN ({listed})' if listed else 'FALSE', *with_nulls])})"
+
+
+def _implicit_pairs(block: exp.Expr, resolver: Resolver) -> Iterator[tuple[list[BaseColumn], list[BaseColumn]]]:
+    """The columns that JOIN ... USING equates."""
+    for name in (name.name.lower() for join in block.args.get("joins") or () for name in join.args.get("using") or ()):
+        found = [
+            base
+            for source in resolver.sources(block)
+            for known, producers in resolver.columns(source)
+            if known.lower() == name
+            for producer in producers
+            for base in resolver.base_columns(producer)
+        ]
+        yield found[:1], found[1:]
+
+
+def _is_cheap_to_follow(link: Link) -> bool:
+    """One side is a key, so the rows do not multiply; and the types match, so the source reads each table once."""
+    near, far = link.table.column(link.column), link.other.column(link.other_column)
+    assert near and far
+    are_alike = {near.data_type, far.data_type} <= INTEGER_TYPES or (
+        (near.data_type, near.collation) == (far.data_type, far.collation)
+    )
+    return are_alike and any(
+        index.unique and index.parts[0].column == column.name
+        for table, column in ((link.table, near), (link.other, far))
+        for index in table.indexes
+    )
+
+
+def _name(table: Table) -> str:
+    return quote(table.schema, table.name)
