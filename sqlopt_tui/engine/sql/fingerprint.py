@@ -1,0 +1,51 @@
+"""One text for all the statements that differ only in their values. A log has millions, so this is regexes alone."""
+
+import re
+from functools import lru_cache
+
+_LONGEST_CACHED = 4000
+# The look-ahead lets the scan pass over most characters at once.
+_VALUE_OR_COMMENT = re.compile(
+    r"""(?=['"`/\#\-.0-9])(?:
+        (?P<name>`[^`]*+`)
+        |(?P<comment>/\*.*?\*/|(?:\#|--(?=\s|\Z))[^\n]*+)
+        |'(?:[^'\\]++|\\.|'')*+'?|"(?:[^"\\]++|\\.|"")*+"?
+        |(?<![\w$`@])(?:0x[0-9a-f]++|0b[01]++|(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?)(?![\w$])
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_TOKEN = re.compile(r"[\w$@.]+(?:(?<=\.)\*)?|[<>=!:|&]+|->>?|\S")
+_BEFORE_SIGN = "select|and|or|between|when|then|else|interval|like"
+_FOLDS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r" (?:null|true|false|(?:[xbn]|_utf8\w*|_binary|_latin1) \?)(?= )", " ?"),
+        (r" is (not )?\?", r" is \1null"),
+        (rf" ([(,<>=!]+|{_BEFORE_SIGN}) [-+] \?", r" \1 ?"),
+        (r" (in|values?) ((?:\( )++)\?(?: , \?| \) , \( \?)*+ \)", r" \1 \2?+ )"),
+        (r" limit \? (?:,|offset) \?", " limit ?"),
+        (r" asc(?= )", ""),
+    )
+]
+
+
+def fingerprint(sql: str) -> str:
+    """Lower case, evenly spaced, without comments, and with `?` for a value and `?+` for a list of them."""
+    masked = _VALUE_OR_COMMENT.sub(_mask, sql.lower())
+    return _cached_shape(masked) if len(masked) <= _LONGEST_CACHED else _shape(masked)
+
+
+def _mask(match: re.Match[str]) -> str:
+    if match.lastgroup == "name":
+        return match[0][1:-1]
+    return " " if match.lastgroup else "?"
+
+
+def _shape(masked: str) -> str:
+    text = f" {' '.join(_TOKEN.findall(masked))} "
+    for pattern, replacement in _FOLDS:
+        text = pattern.sub(replacement, text)
+    return text.strip("; ").replace("( ", "(").replace(" )", ")").replace(" ,", ",")
+
+
+_cached_shape = lru_cache(maxsize=2048)(_shape)

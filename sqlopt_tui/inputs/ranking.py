@@ -1,0 +1,56 @@
+"""Log entries, grouped by fingerprint and ranked by total time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlopt_tui.engine.sql.fingerprint import fingerprint
+
+SAMPLES = 4
+UNDECODED = "\ufffd"  # What a byte becomes when it is not in the file's encoding.
+
+
+class Entry(NamedTuple):
+    sql: str
+    database: str | None
+    seconds: float  # Over all its calls.
+    rows_examined: int = 0
+    calls: int = 1
+
+
+@dataclass
+class Digest:
+    fingerprint: str
+    count: int = 0
+    total_seconds: float = 0.0
+    rows_examined: int = 0
+    samples: list[Entry] = field(default_factory=list)  # The slowest distinct statements, slowest first.
+
+    @property
+    def sample(self) -> Entry:
+        return self.samples[0]
+
+    def add(self, entry: Entry) -> None:
+        self.count += entry.calls
+        self.total_seconds += entry.seconds
+        self.rows_examined += entry.rows_examined
+        if len(self.samples) < SAMPLES or _merit(entry) > _merit(self.samples[-1]):
+            best: dict[str, Entry] = {}
+            for sample in sorted([*self.samples, entry], key=_merit, reverse=True):
+                best.setdefault(sample.sql, sample)
+            self.samples = list(best.values())[:SAMPLES]
+
+
+def rank(entries: Iterable[Entry]) -> list[Digest]:
+    """Memory grows with the number of fingerprints, not of entries."""
+    digests: dict[str, Digest] = {}
+    for entry in entries:
+        key = fingerprint(entry.sql)
+        if key not in digests:
+            digests[key] = Digest(key)
+        digests[key].add(entry)
+    return sorted(digests.values(), key=lambda digest: (-digest.total_seconds, -digest.count, digest.fingerprint))
+
+
+def _merit(entry: Entry) -> tuple[bool, float]:
+    return UNDECODED not in entry.sql, entry.seconds / (entry.calls or 1)
