@@ -56,7 +56,7 @@ def _show(run: RunState, as_json: bool) -> None:
             {"schema_version": VERSION, "case": run_json.case_json(run), "decision": decision and asdict(decision)}
         )
     else:
-        show(markdown.render(case_blocks(run, decision), escape=False))
+        show(markdown.render(case_blocks(run, decision), for_terminal=True))
 
 
 def _decide(run: RunState, approved: bool, note: str, round_number: int | None, as_json: bool) -> None:

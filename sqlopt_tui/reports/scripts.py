@@ -1,6 +1,6 @@
 """apply.sql and rollback.sql. They change indexes only: a rewrite belongs in the application, so it is a comment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sqlopt_tui.engine.indexes import ddl
@@ -13,11 +13,16 @@ _LOCK_WAIT = "SET SESSION lock_wait_timeout = 5;"
 
 def apply_sql(fixes: Sequence[Recommendation], database: str | None) -> str:
     rewrites = [comment(tr("The statement that was measured, for the application:") + f"\n{fix.sql};") for fix in fixes]
-    return "\n\n".join([apply_indexes(distinct_indexes(fixes), database), *rewrites]) + "\n"
+    return (
+        "\n\n".join(
+            [apply_indexes(distinct_indexes(spec for fix in fixes for spec in fix.indexes), database), *rewrites]
+        )
+        + "\n"
+    )
 
 
 def rollback_sql(fixes: Sequence[Recommendation], database: str | None) -> str:
-    return rollback_indexes(distinct_indexes(fixes), database) + "\n"
+    return rollback_indexes(distinct_indexes(spec for fix in fixes for spec in fix.indexes), database) + "\n"
 
 
 def apply_indexes(indexes: Sequence[IndexSpec], database: str | None) -> str:
@@ -37,10 +42,10 @@ def rollback_indexes(indexes: Sequence[IndexSpec], database: str | None) -> str:
     return _script([warning, *lines] if lines else [], database)
 
 
-def distinct_indexes(fixes: Sequence[Recommendation]) -> list[IndexSpec]:
+def distinct_indexes(indexes: Iterable[IndexSpec]) -> list[IndexSpec]:
     """Each once. Two runs may have given one name to different indexes; the later gets another."""
     found: dict[tuple[str | None, str], IndexSpec] = {}
-    for spec in (spec for fix in fixes for spec in fix.indexes):
+    for spec in indexes:
         known = found.setdefault((spec.schema, spec.key), spec)
         if known.parts != spec.parts:
             renamed = replace(spec, name=ddl.trial_name(spec, with_hash=True))

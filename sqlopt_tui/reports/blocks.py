@@ -1,0 +1,46 @@
+"""A ticket is a list of these. All their text is plain; each format escapes it in its own way."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlopt_tui.engine.findings import Timing
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    is_warning: bool = False
+
+
+@dataclass(frozen=True)
+class Items:
+    items: tuple[str, ...]
+    is_numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+    language: Literal["sql", "diff"] = "sql"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Drawn in HTML only, so a Grid with the same figures goes with it."""
+
+    bars: tuple[tuple[str, Timing], ...]
+
+
+Block = Heading | Paragraph | Items | Grid | Code | Chart
