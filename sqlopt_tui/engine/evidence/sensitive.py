@@ -1,0 +1,141 @@
+"""Which outputs and which literals of a statement a masking rule reaches."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlglot import exp
+
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.schema import Catalog, Table
+from sqlopt_tui.engine.settings import MaskRule
+from sqlopt_tui.engine.sql.resolve import BaseColumn, Resolver
+from sqlopt_tui.engine.sql.tokens import tokenize
+from sqlopt_tui.language import tr
+
+_LITERALS = (exp.Literal, exp.HexString, exp.BitString, exp.National)
+_COMPARISONS = (exp.Predicate, exp.Nullif, exp.Greatest, exp.Least, exp.Anonymous)
+_STRICTEST_FIRST = ("null", "hash", "partial")
+
+
+def strictest(methods: set[str]) -> str | None:
+    return next((method for method in _STRICTEST_FIRST if method in methods), None)
+
+
+class Reach:
+    """Where it cannot tell which column something is, it takes it for a masked one."""
+
+    def __init__(self, rules: Sequence[MaskRule], catalog: Catalog) -> None:
+        self.rules, self.resolver = rules, Resolver(catalog)
+        for table in catalog.tables:
+            for rule in self._rules_of(table):
+                if not table.column(rule.column):
+                    raise InputError(
+                        tr(
+                            "A masking rule names {table}.{column}, and there is no such column. Correct the rule.",
+                            table=rule.table,
+                            column=rule.column,
+                        )
+                    )
+
+    def of_column(self, table: Table, name: str) -> set[str]:
+        """The methods that apply to a column, a generated one included."""
+        if table.is_view and not table.view_sql:
+            return {rule.method for rule in self.rules}
+        column = table.column(name)
+        inputs = {token.name.lower() for token in tokenize(column.generated_as if column else "")} - {name.lower()}
+        own = {rule.method for rule in self._rules_of(table) if rule.column.lower() == name.lower()}
+        return {*own, *(method for other in inputs if table.column(other) for method in self.of_column(table, other))}
+
+    def of_value(self, node: exp.Expr | BaseColumn, seen: frozenset[int] = frozenset()) -> set[str]:
+        """The methods of every column that the value is made from. A count gives no value away."""
+        if isinstance(node, BaseColumn):
+            return self.of_column(node.table, node.column.name)
+        methods: set[str] = set()
+        for part in node.walk(prune=lambda part: isinstance(part, (exp.Count, exp.Exists, exp.Query))):
+            if id(part) in seen or not isinstance(part, (exp.Column, exp.Query)):
+                continue
+            sources = self._sources(part)
+            methods.update(*(self.of_value(source, seen | {id(part)}) for source in sources))
+            if isinstance(part, exp.Column):
+                methods |= self._by_name(part, is_resolved=bool(sources))
+        return methods
+
+    def of_outputs(self, tree: exp.Expr, width: int) -> list[str | None]:
+        outputs = [
+            {m for source in sources for m in self.of_value(source)} for _, sources in self.resolver.outputs(tree)
+        ]
+        if len(outputs) != width or self._merges_columns(tree):
+            everything = set().union(*outputs) if self._is_known(tree) else {rule.method for rule in self.rules}
+            outputs = [everything] * width
+        return [strictest(methods) for methods in outputs]
+
+    def compared_literals(self, tree: exp.Expr) -> Iterator[exp.Expr]:
+        """Literals compared with a masked column, or with a column that is joined to one."""
+        joined = self._joined_columns(tree)
+
+        def is_masked(node: exp.Expr) -> bool:
+            return bool(self.of_value(node) or joined.intersection(self.resolver.base_columns(node)))
+
+        for node in tree.find_all(exp.Predicate, exp.Func):
+            operands = _operands(node)
+            if len(operands) < 2:
+                continue
+            masked = [operand for operand in operands if is_masked(operand)]
+            for operand in operands:
+                if any(other is not operand for other in masked):
+                    # A number given to a function is a length or a position.
+                    literals = self._literals(operand)
+                    yield from (v for v in literals if isinstance(node, (*_COMPARISONS, exp.Case)) or not v.is_number)
+
+    def _joined_columns(self, tree: exp.Expr) -> set[BaseColumn]:
+        equalities = tree.find_all(exp.EQ, exp.NullSafeEQ)
+        pairs = [{*self.resolver.base_columns(eq.left), *self.resolver.base_columns(eq.right)} for eq in equalities]
+        joined = {column for pair in pairs for column in pair if self.of_value(column)}
+        while more := {column for pair in pairs if pair & joined for column in pair} - joined:
+            joined |= more
+        return joined
+
+    def _literals(self, node: exp.Expr, seen: frozenset[int] = frozenset()) -> Iterator[exp.Expr]:
+        for part in node.walk(prune=lambda part: isinstance(part, (exp.Query, exp.Interval, exp.DataType))):
+            if isinstance(part, _LITERALS):
+                yield part
+            elif isinstance(part, (exp.Column, exp.Query)) and id(part) not in seen:
+                for source in self._sources(part):
+                    if isinstance(source, exp.Expr):
+                        yield from self._literals(source, seen | {id(part)})
+
+    def _sources(self, node: exp.Column | exp.Query) -> list[exp.Expr | BaseColumn]:
+        if isinstance(node, exp.Column):
+            return self.resolver.producers(node)
+        return [source for _, sources in self.resolver.outputs(node) for source in sources]
+
+    def _by_name(self, column: exp.Column, *, is_resolved: bool) -> set[str]:
+        """For a column of a table function, or of a table that the catalog lacks."""
+        if is_resolved:
+            return set()
+        source = self.resolver.source_of(column)
+        if source and not isinstance(source.node.this, exp.Identifier):
+            return {rule.method for rule in self.rules}
+        return {rule.method for rule in self.rules if rule.column.lower() == column.name.lower()}
+
+    def _is_known(self, tree: exp.Expr) -> bool:
+        sources = (source for block in self.resolver.blocks(tree) for source in self.resolver.sources(block))
+        return all(source.table or source.query is not None for source in sources)
+
+    def _merges_columns(self, tree: exp.Expr) -> bool:
+        """USING and NATURAL reorder what `*` stands for."""
+        joins = tree.find_all(exp.Join)
+        return any(join.args.get("using") or join.method for join in joins) and any(
+            select.is_star for select in tree.find_all(exp.Select)
+        )
+
+    def _rules_of(self, table: Table) -> list[MaskRule]:
+        names = (table.name.lower(), f"{table.schema}.{table.name}".lower())
+        return [rule for rule in self.rules if rule.table.lower() in names]
+
+
+def _operands(node: exp.Expr) -> list[exp.Expr]:
+    if isinstance(node, exp.Case):
+        return [node.this, *(branch.this for branch in node.args["ifs"])] if node.this else []
+    if isinstance(node, (exp.Connector, exp.If, exp.JSONExtract, exp.JSONExtractScalar)):
+        return []
+    return [part for part in node.iter_expressions() if part.arg_key not in ("format", "unit", "to")]

@@ -1,0 +1,49 @@
+"""Approved fixes from this user's earlier runs, as examples."""
+
+from contextlib import suppress
+
+from sqlopt_tui.engine import store
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.evidence.budget import Item
+from sqlopt_tui.engine.evidence.messages import without_literals
+from sqlopt_tui.engine.machine import Point
+from sqlopt_tui.engine.records import Recommendation
+from sqlopt_tui.engine.sql.tokens import tokenize
+from sqlopt_tui.engine.state import RunState
+
+_MAX_EXAMPLES = 2
+_RUNS_SEARCHED = 30
+
+
+def approved_examples(run: RunState) -> list[Item]:
+    """The fixes most like this case, among those on the same tables. They are shown with no literal at all."""
+    try:
+        decisions = store.decisions()
+    except InputError:
+        return []
+    rounds = {run_id: decision.round for run_id, decision in decisions.items() if decision.approved}
+    approved = [found for found in store.list_runs() if found.run_id in rounds or found.end_state == Point.END_OK]
+    examples = {}
+    for summary in approved[:_RUNS_SEARCHED]:
+        with suppress(InputError):
+            past = store.load_run(summary.run_id)
+            fix = next((fix for fix in past.candidates if fix.round == rounds.get(past.run_id)), past.recommendation)
+            if fix and _tables(past) & _tables(run):
+                ours, theirs = _words(run.case.sql), _words(past.case.sql)
+                example = Item(_text(past.case.sql, fix), len(ours & theirs) / len(ours | theirs))
+                examples.setdefault(without_literals(past.case.sql), example)
+    return sorted(examples.values(), key=lambda example: -example.relevance)[:_MAX_EXAMPLES]
+
+
+def _text(original: str, fix: Recommendation) -> str:
+    statements = (*fix.create_index_ddl, fix.sql if fix.sql != original else "the same SQL")
+    slow, fixed = (" ".join(without_literals(sql).split()) for sql in (original, "; ".join(statements)))
+    return f"slow: {slow}\nfix ({fix.speedup:.1f}x): {fixed}"
+
+
+def _tables(run: RunState) -> set[tuple[str, str]]:
+    return {(table.schema, table.name) for table in run.catalog.tables} if run.catalog else set()
+
+
+def _words(sql: str) -> set[str]:
+    return {token.name.lower() for token in tokenize(sql) if token.kind in ("word", "quoted")}

@@ -1,0 +1,96 @@
+"""Projections as prompt text, inside the budget of the query's tier."""
+
+import json
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
+from typing import Any
+
+from sqlopt_tui.engine.evidence.budget import TIERS, Block, Item, assemble, count_tokens, tier_of
+from sqlopt_tui.engine.evidence.omitted import omitted_fields
+from sqlopt_tui.engine.evidence.projection import Projection
+from sqlopt_tui.engine.llm.client import Message
+from sqlopt_tui.engine.sql.tokens import tokenize
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import current_language
+
+# Who gets room first.
+GUIDANCE, FEEDBACK, TABLES, PLAN, HISTORY, EXAMPLES, SPARE = range(7, 0, -1)
+
+_MAX_NAMES = 20
+_MESSAGE_OVERHEAD = 12
+
+
+def prompt_text(name: str) -> str:
+    return (files("sqlopt_tui.engine.llm") / "prompts" / f"{name}.txt").read_text("utf-8").strip()
+
+
+def projections_of(run: RunState, number: int) -> list[Projection]:
+    """The baseline's, the tables', and that of round `number` if it was executed."""
+    keys = ((0, "baseline"), (0, "table-ctx"), (number, "execute"))
+    return [run.projections[key] for key in keys if key in run.projections]
+
+
+def build_messages(task: str, projections: Sequence[Projection], blocks: Iterable[Block]) -> list[Message]:
+    """What every prompt says about the case, followed by `blocks`."""
+    baseline, tables = projections[0]["facts"], projections[1]["facts"]["tables_schema"]
+    context = [
+        Block("Original", [Item(baseline["sql"])], required=True),
+        Block("Baseline", fact_items(baseline, "sql", "used_index_keys"), PLAN),
+        *_table_blocks(tables, baseline["sql"]),
+        *blocks,
+        Block("Limits", _limits(projections), required=True),
+    ]
+    system = [prompt_text(task), prompt_text("evidence")]
+    if "{masked:" in "".join(item.text for block in context for item in block.items):
+        system.append(prompt_text("stand_ins"))
+    if current_language() == "zh":
+        system.append("Write your prose in Chinese.")
+    instructions = "\n\n".join(system)
+    room = TIERS[tier_of(baseline["sql"], len(tables))] - count_tokens(instructions) - _MESSAGE_OVERHEAD
+    return [{"role": "system", "content": instructions}, {"role": "user", "content": assemble(context, room)}]
+
+
+def fact_items(facts: dict[str, Any], *skipped: str) -> list[Item]:
+    """A line for each fact that has a value, and for each step of the plan. Scans are the last steps to be cut."""
+    items = []
+    for name, value in facts.items():
+        if name in skipped or value is None or value == []:
+            continue
+        if name in ("plan", "notes", "warnings"):
+            items += [Item(f"{name}: {line}", 2 if name != "plan" else "type=ALL" in line) for line in value]
+        else:
+            items.append(Item(f"{name}: {_plain(value)}", 0.5 if name == "columns" else 3))
+    return items
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(entry, str) for entry in value):
+        return ", ".join(value[:_MAX_NAMES]) + (f" and {len(value) - _MAX_NAMES} more" if value[_MAX_NAMES:] else "")
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _table_blocks(tables: dict[str, Any], sql: str) -> list[Block]:
+    statements = (sql, *(table.get("view", "") for table in tables.values()))
+    words = {token.name.lower() for statement in statements for token in tokenize(statement)}
+    main, spare = [], []
+    for name, table in tables.items():
+        columns = {column: f"{column} {text}" for column, text in table["columns"].items()}
+        named = [text for column, text in columns.items() if column.lower() in words]
+        others = [text for column, text in columns.items() if column.lower() not in words]
+        main.append(Item(f"{name} (about {table['stats']['rows']} rows): {', '.join(named)}", 3))
+        if "view" in table:
+            main.append(Item(f" {name} is the view: {table['view']}", 2))
+        for index in table["indexes"]:
+            kind = index.get("kind") or ("UNIQUE" if index["unique"] else "KEY")
+            leads_with_named = index["columns"][0].partition("(")[0].removesuffix(" DESC").lower() in words
+            main.append(Item(f" {kind} {index['name']}({', '.join(index['columns'])})", 2 * leads_with_named))
+        main += [Item(f" FK {key}", 1) for key in table.get("foreign_keys", ())]
+        for start in range(0, len(others), _MAX_NAMES):
+            spare.append(Item(f"{name}: {', '.join(others[start : start + _MAX_NAMES])}", -start))
+    return [Block("Tables (NOT NULL unless marked NULL)", main, TABLES), Block("Other columns", spare, SPARE)]
+
+
+def _limits(projections: Sequence[Projection]) -> list[Item]:
+    kinds = {"known_unknowns": "unknown", "blocked_decisions": "blocked", "claim_constraints": "constraint"}
+    lines = [f"{word}: {line}" for key, word in kinds.items() for found in projections for line in found[key]]
+    return [Item(line) for line in dict.fromkeys([*lines, f"omitted: {', '.join(omitted_fields(projections))}"])]

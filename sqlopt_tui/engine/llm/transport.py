@@ -1,0 +1,101 @@
+"""One request through litellm. Importing this takes seconds, so the client does it late, in a thread."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+# Otherwise the import downloads a price list and reads a .env file.
+os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+os.environ["LITELLM_MODE"] = "PRODUCTION"
+os.environ.setdefault("LITELLM_LOG", "CRITICAL")
+
+import httpx
+import litellm
+
+from sqlopt_tui.engine.records import Usage
+
+_this_thread = threading.local()
+
+
+def _keep_response(response: httpx.Response) -> None:
+    """Some endpoints ignore `stream`. litellm would read their one JSON body as an empty stream."""
+    _this_thread.response = response
+    if "event-stream" not in response.headers.get("content-type", ""):
+        response.read()
+
+
+litellm.suppress_debug_info = True
+litellm.disable_hf_tokenizer_download = True
+litellm.client_session = httpx.Client(follow_redirects=True, event_hooks={"response": [_keep_response]})
+
+
+class NotAChatReply(Exception):
+    pass
+
+
+def request(
+    model: str,
+    api_base: str | None,
+    messages: Sequence[dict[str, str]],
+    timeout: float,
+    on_text: Callable[[str, str], None],
+) -> tuple[bool, Usage]:
+    """Passes each piece of thinking and of content to `on_text`. Returns whether the reply ended by itself."""
+    prefix, slash, _ = model.partition("/")
+    if api_base and not (slash and prefix in litellm.provider_list):
+        model = f"openai/{model}"
+    is_openai = model.startswith("openai/")
+    # Other providers bypass `_keep_response`, so at a custom address they are not asked to stream.
+    streams = is_openai or not api_base
+    options: dict[str, Any] = {"stream": True, "stream_options": {"include_usage": True}} if streams else {}
+    if api_base and is_openai and not os.environ.get("OPENAI_API_KEY"):
+        options["api_key"] = "none"
+    _this_thread.response = None
+    answer = litellm.completion(
+        model,
+        [dict(m) for m in messages],
+        api_base=api_base,
+        timeout=timeout,
+        max_retries=0,
+        drop_params=True,
+        **options,
+    )
+    response: httpx.Response | None = _this_thread.response
+    try:
+        if not streams:
+            chunks = iter([answer.model_dump()])
+        elif response and response.is_closed and not response.content.lstrip().startswith((b"data:", b":")):
+            chunks = iter([_whole_body(response.content)])
+        else:
+            chunks = (chunk.model_dump() for chunk in answer)
+        is_complete, counts = True, {}
+        for chunk in chunks:
+            counts = chunk.get("usage") or counts
+            for choice in (chunk.get("choices") or [])[:1]:
+                piece = choice.get("delta") or choice.get("message") or {}
+                on_text(piece.get("reasoning_content") or "", piece.get("content") or "")
+                is_complete &= choice.get("finish_reason") not in ("length", "content_filter")
+    finally:
+        if response:
+            response.close()
+    return is_complete, _usage(model, counts.get("prompt_tokens") or 0, counts.get("completion_tokens") or 0)
+
+
+def _whole_body(content: bytes) -> dict[str, Any]:
+    with suppress(ValueError):
+        body = json.loads(content)
+        if isinstance(body, dict) and "choices" in body:
+            return body
+    raise NotAChatReply(content[:200].decode(errors="replace"))
+
+
+def _usage(model: str, prompt_tokens: int, completion_tokens: int) -> Usage:
+    """The price comes from the list that ships with litellm; a model that is not on it has no cost."""
+    prices = litellm.model_cost.get(model) or litellm.model_cost.get(model.removeprefix("openai/")) or {}
+    if "input_cost_per_token" not in prices:
+        return Usage(prompt_tokens, completion_tokens)
+    cost = prompt_tokens * prices["input_cost_per_token"] + completion_tokens * prices.get("output_cost_per_token", 0)
+    return Usage(prompt_tokens, completion_tokens, cost)
