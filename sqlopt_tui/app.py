@@ -1,0 +1,121 @@
+"""The workbench's shell: themes, the keys that work everywhere, and the first screen."""
+
+import traceback
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.command import CommandPalette
+from textual.screen import Screen
+from textual.theme import BUILTIN_THEMES
+
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.language import later, printable, tr
+from sqlopt_tui.screens import help
+from sqlopt_tui.screens.base import flow
+from sqlopt_tui.screens.dialogs import confirmed, tell
+from sqlopt_tui.screens.session import Session
+from sqlopt_tui.screens.workbench import WorkbenchScreen
+from sqlopt_tui.widgets import themes
+from sqlopt_tui.widgets.keys import key
+
+
+class WorkbenchApp(App[None]):
+    """Whoever runs it closes the session afterwards, so that the clean-up never depends on a working screen."""
+
+    TITLE = "sqlopt"
+    CSS_PATH = "app.tcss"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("question_mark", "help", later("Help"), later("Help")),
+        key("q,ctrl+c", "quit", later("Quit, after removing the trial indexes"), later("Quit")),
+        key("T", "next_theme", later("Next theme")),
+        key("ctrl+p", "command_palette", later("Find any action by name")),
+        Binding("ctrl+q", "quit", show=False, priority=True),
+    ]
+
+    def __init__(
+        self, session: Session, *, target: Target | None = None, demo: bool = False, skipped: Sequence[str] = ()
+    ) -> None:
+        super().__init__()
+        self.session = session
+        self.workbench = WorkbenchScreen(session)
+        self._target, self._is_demo, self._skipped = target, demo, skipped
+        self._theme_problems = list(self._load_themes())
+        self.animation_level = "none"
+
+    def _load_themes(self) -> Iterable[InputError]:
+        for path in themes.theme_files():
+            try:
+                self.register_theme(themes.load_theme(path))
+            except InputError as error:
+                yield error
+        self.theme = themes.DEFAULT
+        for name in BUILTIN_THEMES:  # They lack our colors.
+            self.unregister_theme(name)
+        try:
+            if (chosen := themes.chosen_theme()) in self.available_themes:
+                self.theme = chosen
+        except InputError as error:
+            yield error
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self.workbench
+
+    def on_mount(self) -> None:
+        for problem in self._theme_problems:
+            self.notify(printable(str(problem)), severity="warning", timeout=15, markup=False)
+        if self._is_demo:
+            self.workbench.start_demo()
+        elif self._target:
+            self.workbench.connect_to(self._target)
+        elif not self.session.entries:
+            self.workbench.action_connect()
+        self.workbench.show_skipped(self._skipped)
+        self._read_store()
+
+    @flow
+    async def _read_store(self) -> None:
+        await self.session.read_store()
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        return help.commands(screen)
+
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, CommandPalette):
+            self.push_screen(CommandPalette(placeholder=tr("Find any action by name"), id="--command-palette"))
+
+    def action_help(self) -> None:
+        self.push_screen(help.help_page(self.screen))
+
+    @flow
+    async def action_next_theme(self) -> None:
+        names = list(self.available_themes)
+        self.theme = names[(names.index(self.theme) + 1) % len(names)]
+        tell(self.screen, tr("Theme: {name}", name=self.theme))
+        themes.remember_theme(self.theme)
+
+    async def action_quit(self) -> None:
+        self._confirm_and_quit()
+
+    @flow
+    async def _confirm_and_quit(self) -> None:
+        is_working = self.session.open_entry or self.session.batch
+        question = tr("A run is still open. Cancel it, remove its trial indexes and quit?")
+        if not is_working or await confirmed(self.screen, tr("Quit"), question):
+            self.exit()
+
+    def _fatal_error(self) -> None:
+        """In place of Textual's crash screen, which prints local variables, passwords among them."""
+        error = getattr(self._exception, "error", self._exception)  # A worker's failure wraps the real one.
+        frame = traceback.extract_tb(error.__traceback__)[-1] if error else None
+        place = f"{Path(frame.filename).name}:{frame.lineno}" if frame else "?"
+        message = tr(
+            "The workbench has a bug ({kind} at {place}). Please report it. Your runs are kept in History.",
+            kind=type(error).__name__,
+            place=place,
+        )
+        self.panic(Text(message))

@@ -1,0 +1,115 @@
+"""`sqlopt [PATH...]`"""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sqlopt_tui.cli.options import common_options, connection_options, resolve, run_options
+from sqlopt_tui.cli.output import say
+from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, Cancelled, InputError
+from sqlopt_tui.engine.records import Case
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.language import tr
+
+if TYPE_CHECKING:
+    from sqlopt_tui.app import WorkbenchApp
+    from sqlopt_tui.workspace import Workspace
+
+_WATCH_SECONDS = 0.05
+
+
+@click.command("workbench")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@connection_options
+@run_options
+@common_options
+def command(paths: tuple[Path, ...], as_json: bool, **options: Any) -> int:
+    """Tune cases on the screen. This is what `sqlopt` does with no command.
+
+    A PATH is a .sql file, a case folder, a folder of either, a slow log or a CSV export.
+    """
+    from sqlopt_tui.app import WorkbenchApp
+    from sqlopt_tui.screens import sources
+    from sqlopt_tui.screens.session import Session
+
+    resolved = resolve(options)
+    opened = [sources.opened(str(path), resolved.encoding, say) for path in paths]
+    if as_json:
+        raise _no_terminal()
+    with ExitStack() as stack:
+        session = Session(lambda: stack.enter_context(resolved.workspace(say)), encoding=resolved.encoding)
+        session.add(entry for found in opened for entry in found.entries)
+        skipped = [reason for found in opened for reason in found.skipped]
+        return _serve(
+            WorkbenchApp(session, target=resolved.target if resolved.has_connection else None, skipped=skipped)
+        )
+
+
+def open_workbench(workspace: "Workspace", *, target: Target | None, cases: Sequence[Case], demo: bool = False) -> int:
+    """With `demo`, the workbench starts the sandbox and lists the samples itself. The caller closes the workspace."""
+    from sqlopt_tui.app import WorkbenchApp
+    from sqlopt_tui.screens.session import Entry, Session
+
+    session = Session(lambda: workspace)
+    session.add(map(Entry, cases))
+    return _serve(WorkbenchApp(session, target=target, demo=demo))
+
+
+def _serve(app: "WorkbenchApp") -> int:
+    from sqlopt_tui.reports.summary import leftovers
+
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):  # Textual draws on stderr.
+        raise _no_terminal()
+    was_signalled = asyncio.run(_show_then_clean_up(app))
+    for cleanup in app.session.failed_cleanups:
+        say(leftovers(cleanup))
+    if app.session.failed_cleanups:
+        return EXIT_INDEX_LEFT
+    return Cancelled.exit_code if was_signalled else app.return_code or 0
+
+
+def _no_terminal() -> InputError:
+    return InputError(tr("The workbench needs a terminal. In a script, use `sqlopt run` or `sqlopt demo --headless`."))
+
+
+async def _show_then_clean_up(app: "WorkbenchApp") -> bool:
+    """Whether a signal or a closed terminal ended it. Further signals cannot interrupt the clean-up."""
+    stopped = asyncio.Event()
+
+    def stop() -> None:
+        _forget_closed_terminal()
+        stopped.set()
+        if app.is_running:
+            app.exit()
+
+    async def watch_terminal() -> None:
+        while os.isatty(sys.stdin.fileno()):  # Not every closed terminal sends SIGHUP.
+            await asyncio.sleep(_WATCH_SECONDS)
+        stop()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    watcher = asyncio.create_task(watch_terminal())
+    try:
+        await app.run_async()
+    finally:
+        if app.session.open_entry or app.session.batch:
+            say(tr("Stopping: cleaning up first."))
+        await app.session.close()
+        watcher.cancel()
+    return stopped.is_set()
+
+
+def _forget_closed_terminal() -> None:
+    """Writing to it would raise, and Textual's output thread does not survive that."""
+    if not os.isatty(sys.stdin.fileno()):
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere, stream.fileno())

@@ -1,0 +1,213 @@
+"""A list beside the panels of one run. The workbench and History differ only in what they list."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import ClassVar, Generic
+
+from textual import on
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input
+
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import later, tr
+from sqlopt_tui.screens import exports
+from sqlopt_tui.screens.base import SessionScreen, flow
+from sqlopt_tui.screens.dialogs import Viewer, ask_for_path, copy, tell
+from sqlopt_tui.screens.session import Session
+from sqlopt_tui.widgets import record
+from sqlopt_tui.widgets.keys import key
+from sqlopt_tui.widgets.pages import Item, Menu, Page
+from sqlopt_tui.widgets.run_view import TABS, RunView, round_row
+from sqlopt_tui.widgets.text import BLANK, Lines, text
+from sqlopt_tui.widgets.view import View, script
+
+
+class Browser(SessionScreen, Generic[Item]):
+    AUTO_FOCUS = "#items"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("right", "next_tab(1)", later("Next panel (or 1 to 8)"), later("Panel"), "←→"),
+        key("left", "next_tab(-1)", later("Previous panel")),
+        key("right_square_bracket", "round(1)", later("Next round"), later("Round"), "[ ]"),
+        key("left_square_bracket", "round(-1)", later("Previous round")),
+        key("J", "scroll(1)", later("Scroll the panel down")),
+        key("K", "scroll(-1)", later("Scroll the panel up")),
+        key("z", "zoom", later("Zoom the panel in or out"), later("Zoom")),
+        key("slash", "filter", later("Filter the list"), later("Filter")),
+        key("d", "layout", later("Diff: side by side or unified")),
+        key("v", "against", later("Diff: against the original or the previous round")),
+        key("E", "evidence", later("Open the full evidence")),
+        key("y", "copy_fix", later("Copy the round's SQL and indexes")),
+        key("Y", "copy_panel", later("Copy the panel's text")),
+        key("w", "save", later("Save this run's report")),
+        key("W", "save_all", later("Save one report of all the listed runs")),
+        Binding("escape", "escape"),
+        *(Binding(str(index + 1), f"tab({index})") for index in range(len(TABS))),
+    ]
+
+    def __init__(self, session: Session, title: str) -> None:
+        super().__init__(session)
+        self._title = title
+        self.items = Menu(self.draw_item, id="items")
+        self.rounds = Menu(self._draw_round, id="rounds")
+        self.rounds.border_title = text(tr("Rounds"))
+        self.panels = RunView()
+        self._filter = Input(placeholder=tr("Filter"), compact=True, id="filter")
+        self._chosen_round: int | None = None  # None follows the run.
+        self._side_by_side: bool | None = None  # None suits the width.
+        self._against_previous = False
+
+    def all_items(self) -> Sequence[Item]:
+        raise NotImplementedError
+
+    def draw_item(self, item: Item, width: int) -> Content:
+        raise NotImplementedError
+
+    def words_of(self, item: Item) -> str:
+        """What the filter searches."""
+        raise NotImplementedError
+
+    def shown(self) -> tuple[str, RunState | None]:
+        """The name and the run of the item under the cursor."""
+        raise NotImplementedError
+
+    def draw_placeholder(self, width: int) -> Lines:
+        raise NotImplementedError
+
+    def listed_runs(self) -> list[RunState]:
+        """Called in a thread."""
+        raise NotImplementedError
+
+    def body(self) -> Iterable[Widget]:
+        yield Horizontal(Vertical(self.items, self._filter, self.rounds, id="sidebar"), self.panels)
+
+    @property
+    def is_filtered(self) -> bool:
+        return self._filter.display
+
+    def stamp(self) -> object:
+        run = self.shown()[1]
+        return super().stamp(), self.size, len(run.statements) if run and self.panels.shows_log else 0
+
+    def redraw(self, select: Item | None = None) -> None:
+        words, everything = self._filter.value.casefold().split(), self.all_items()
+        items = [item for item in everything if all(word in self.words_of(item).casefold() for word in words)]
+        self.items.show(items, select or self.items.current)
+        self.items.border_title = text(f"{self._title} {len(items)}" + f"/{len(everything)}" * bool(words))
+        name, run = self.shown()
+        if not (run and self.panels.view and run is self.panels.view.run):
+            self._chosen_round = None
+        view = self._view(run) if run else None
+        self.rounds.show(range(len(run.rounds) + 1) if run else (), view.number if view else None)
+        self.panels.show(name, view, self.draw_placeholder)
+
+    def _view(self, run: RunState) -> View:
+        number = run.recommendation.round if run.recommendation else len(run.rounds)
+        if self._chosen_round is not None:
+            number = min(self._chosen_round, len(run.rounds))
+        return View(run, number, self._side_by_side, self._against_previous, self.session.decisions.get(run.run_id))
+
+    def _draw_round(self, number: int, width: int) -> Content:
+        view = self.panels.view
+        return round_row(view.run, number, width) if view and number <= len(view.run.rounds) else BLANK
+
+    @on(Menu.Moved, "#items")
+    @on(Input.Changed, "#filter")
+    def follow_run(self) -> None:
+        self._chosen_round = None
+        self.redraw()
+        self.refresh_bindings()
+
+    @on(Menu.Moved, "#rounds")
+    def _choose_round(self) -> None:
+        self._chosen_round = self.rounds.current
+        self.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        needs_run = ("next_tab", "tab", "round", "layout", "against", "evidence", "copy_fix", "save")
+        return action not in needs_run or self.panels.view is not None
+
+    def action_tab(self, index: int) -> None:
+        self.panels.show_tab(index)
+
+    def action_next_tab(self, step: int) -> None:
+        self.panels.show_tab(self.panels.tab + step)
+
+    def action_round(self, step: int) -> None:
+        self.rounds.action_move(step)
+
+    def action_scroll(self, step: int) -> None:
+        page = self._focused_page()
+        page.scroll_relative(y=step * page.size.height // 2, animate=False)
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        else:
+            self._focused_page().focus()
+            self.maximize(self._focused_page(), container=False)
+
+    def action_filter(self) -> None:
+        self.minimize()
+        self._filter.display = True
+        self._filter.focus()
+
+    @on(Input.Submitted, "#filter")
+    def _leave_filter(self) -> None:
+        self._filter.display = bool(self._filter.value)
+        self.items.focus()
+
+    def action_escape(self) -> None:
+        self._filter.value = ""
+        self._leave_filter()
+
+    def action_layout(self) -> None:
+        assert self.panels.view
+        self._side_by_side = not self.panels.view.is_side_by_side(self.panels.details.line_width)
+        self.redraw()
+
+    def action_against(self) -> None:
+        self._against_previous = not self._against_previous
+        self.redraw()
+
+    def action_copy_panel(self) -> None:
+        copy(self, self._focused_page().plain)
+
+    def action_copy_fix(self) -> None:
+        assert self.panels.view
+        copy(self, script(*self.panels.view.fix))
+
+    @flow
+    async def action_save(self) -> None:
+        name, run = self.shown()
+        assert run
+        await self._save([run], f"{name}.md")
+
+    @flow
+    async def action_save_all(self) -> None:
+        if runs := await self.session.in_thread(tr("Reading runs"), self.listed_runs):
+            await self._save(runs, "ticket.md")
+        else:
+            tell(self, tr("No listed case has been run yet."))
+
+    async def _save(self, runs: Sequence[RunState], name: str) -> None:
+        explanation = tr("Its ending chooses the format: .md, .html, .csv or .sql.")
+        if path := await ask_for_path(self, tr("Save the report"), explanation, name):
+            salt = (await self.session.engine()).settings.mask_salt
+            await self.session.in_thread(tr("Writing the report"), lambda: exports.save_report(runs, path, salt))
+            tell(self, tr("Saved {path}", path=path))
+
+    @flow
+    async def action_evidence(self) -> None:
+        assert self.panels.view
+        projections = record.projections(self.panels.view)
+        if not projections:
+            tell(self, tr("No evidence has been stored yet."))
+            return
+        document = await self.session.in_thread(tr("Reading the evidence"), lambda: exports.full_evidence(projections))
+        self.app.push_screen(Viewer(tr("Full evidence"), partial(record.json_lines, document)))
+
+    def _focused_page(self) -> Page:
+        return self.panels.sql if self.panels.sql.has_focus else self.panels.details

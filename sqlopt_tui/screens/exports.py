@@ -1,0 +1,25 @@
+"""Reports and evidence files. These block, and their modules are too slow to load before the first paint."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+from sqlopt_tui.widgets.record import json_text
+
+
+def save_report(runs: Sequence[RunState], path: Path, salt: str | None) -> None:
+    from sqlopt_tui.reports import ticket
+
+    formats = {f".{format_}": format_ for format_ in get_args(ticket.Format)}
+    if path.suffix.lower() not in formats:
+        raise InputError(tr("End the name with one of: {endings}", endings=" ".join(formats)))
+    path.write_bytes(ticket.render(runs, formats[path.suffix.lower()], salt=salt).encode())
+
+
+def full_evidence(projections: Mapping[str, Mapping[str, Any]]) -> str:
+    from sqlopt_tui.engine.evidence.files import read_evidence
+
+    return json_text({stage: read_evidence(Path(value["evidence_ref"])) for stage, value in projections.items()})

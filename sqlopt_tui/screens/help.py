@@ -1,0 +1,71 @@
+"""The help page and the command palette, both made from the keys that the screen declares."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from textual.app import SystemCommand
+from textual.binding import Binding
+from textual.markup import escape
+from textual.screen import Screen
+
+from sqlopt_tui.engine.machine import Point
+from sqlopt_tui.language import tr
+from sqlopt_tui.screens.dialogs import Viewer
+from sqlopt_tui.widgets import text as t
+from sqlopt_tui.widgets.run_view import TABS
+from sqlopt_tui.widgets.text import Lines, text
+from sqlopt_tui.widgets.words import ENDS, STATUSES, end_name, status_name
+
+_TWO_COLUMNS = 110
+
+
+def help_page(screen: Screen[Any]) -> Viewer:
+    owners = (*type(screen).__mro__, type(screen.app))
+    declared = (binding for owner in owners for binding in vars(owner).get("BINDINGS", ()))
+    keys = [
+        (_key_name(screen, binding), tr(binding.tooltip))
+        for binding in declared
+        if isinstance(binding, Binding) and binding.id
+    ]
+    return Viewer(tr("Help"), partial(_draw, keys))
+
+
+def _key_name(screen: Screen[Any], binding: Binding) -> str:
+    return screen.app.get_key_display(Binding(binding.key.split(",")[0], binding.action))
+
+
+def _draw(keys: list[tuple[str, str]], width: int) -> Lines:
+    column = (width - 4) // 2 if width >= _TWO_COLUMNS else width
+    key_lines = [
+        line
+        for name, meaning in keys
+        for line in t.hanging(text(f"{name:>4}  ", "bold $accent"), text(meaning), column)
+    ]
+    ends = [(point.removeprefix("S-"), end_name(Point(point))) for point in ENDS]
+    marks = t.joined(*map(status_name, STATUSES), text("★ " + tr("recommended round")), between="   ")
+    loop = tr(
+        "Each round proposes a fix, builds its trial indexes, compares the results and times both queries. "
+        "A gain goes to review. Trial indexes are always removed at the end."
+    )
+    points = tr("◉ is the current point, ● was passed, ○ was not. The second point in a row is for the last round.")
+    about = t.stacked(
+        t.section(tr("The loop"), t.paragraph(f"{loop}\n{points}", column), column),
+        t.section(tr("How a run ends"), t.fields(ends, column), column),
+        t.section(tr("Marks"), t.wrap(marks, column), column),
+    )
+    blocks = t.section(tr("Keys"), key_lines, column), about
+    return t.beside(blocks, (column, column), "    ") if column < width else t.stacked(*blocks)
+
+
+def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
+    """Every action that can be taken now."""
+    offered: set[str] = set()
+    for node, binding, _, _ in screen.active_bindings.values():
+        if binding.id and binding.action not in (*offered, "command_palette"):
+            offered.add(binding.action)
+            act = partial(screen.app.run_action, binding.action, node)
+            yield SystemCommand(tr(binding.tooltip), escape(_key_name(screen, binding)), act)
+    for index, name in enumerate(TABS if "next_tab(1)" in offered else ()):
+        show = partial(screen.run_action, f"tab({index})")
+        yield SystemCommand(tr("Show the panel: {name}", name=tr(name)), str(index + 1), show)

@@ -1,0 +1,287 @@
+"""What is open in the workbench: the connection, the cases and their runs. No widget is touched from here.
+
+The engine's heavy modules load in a thread on first use, so that they do not delay the first paint.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from sqlopt_tui.engine import events, store
+from sqlopt_tui.engine.errors import Cancelled, SqloptError
+from sqlopt_tui.engine.records import Case, Cleanup, Decision, Proposal
+from sqlopt_tui.engine.schema import ServerInfo
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+
+if TYPE_CHECKING:
+    from sqlopt_tui.batch import Batch
+    from sqlopt_tui.engine.runner import Runner
+    from sqlopt_tui.workspace import Workspace
+
+Result = TypeVar("Result")
+Reach = Literal["step_stage", "step", "run"]
+
+
+@dataclass(eq=False)
+class Entry:
+    """A case in the list, with its latest run."""
+
+    case: Case
+    share: str = ""  # Of the time in the slow log that it came from.
+    origin: str = ""  # What else that log says of it.
+    follows: str | None = None
+    runner: "Runner | None" = None
+    run: RunState | None = None  # Our own copy, which changes only between redraws.
+    is_queued: bool = False
+    guidance: list[str] = field(default_factory=list)  # For the run that has yet to start.
+
+    @property
+    def is_open(self) -> bool:
+        return self.runner is not None and not self.runner.is_over
+
+
+@dataclass(eq=False)
+class Activity:
+    """Slow work outside any run."""
+
+    words: str
+    since: float
+
+
+class Session:
+    def __init__(self, open_workspace: Callable[[], "Workspace"], *, encoding: str | None = None) -> None:
+        self.encoding = encoding
+        self.workspace: Workspace | None = None
+        self.target: Target | None = None
+        self.server: ServerInfo | None = None
+        self.entries: list[Entry] = []
+        self.waiting: list[store.RunSummary] = []
+        self.decisions: dict[str, Decision] = {}
+        self.holds_proposals = False
+        self.batch: Batch | None = None
+        self.activities: list[Activity] = []
+        self.version = 0  # Goes up whenever a panel may have something new to show.
+        self._open_workspace, self._opening, self._connecting = open_workspace, asyncio.Lock(), asyncio.Lock()
+        self._inbox: deque[tuple[RunState, events.Event]] = deque()
+        self._runs: list[RunState] = []
+        self._merge_cleanups: list[Cleanup] = []
+        self._merging: set[str] = set()
+        self._task: asyncio.Task[None] | None = None
+        self._is_closing = False
+
+    @property
+    def open_entry(self) -> Entry | None:
+        """Only one run is open at a time: timings must not overlap, and a paused run keeps its tables."""
+        return next((entry for entry in self.entries if entry.is_open), None)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    @property
+    def live_indexes(self) -> int:
+        return sum(len(run.live_indexes) for run in self._runs) + len(self._merging)
+
+    @property
+    def failed_cleanups(self) -> list[Cleanup]:
+        cleanups = [run.cleanup for run in self._runs if run.cleanup] + self._merge_cleanups
+        return [cleanup for cleanup in dict.fromkeys(cleanups) if cleanup.failed]
+
+    def status(self, entry: Entry) -> str | None:
+        if entry.is_queued:
+            return "queued"
+        if entry.is_open and not self.is_busy:
+            return "paused"
+        return entry.run.status if entry.run else None
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        taken = {entry.case.name for entry in self.entries}
+        for entry in entries:
+            names = (entry.case.name + f"-{number}" * (number > 1) for number in count(1))
+            entry.case = replace(entry.case, name=next(name for name in names if name not in taken))
+            taken.add(entry.case.name)
+            self.entries.append(entry)
+        self.version += 1
+
+    def apply_events(self) -> None:
+        """Called on a timer, so that hundreds of events cost one redraw."""
+        for _ in range(len(self._inbox)):
+            run, event = self._inbox.popleft()
+            run.apply(event)
+            self.version += not isinstance(event, events.StatementSent | events.Progress)
+
+    def report(self, words: str) -> None:
+        """Progress, from any thread. It is also where slow work notices that the user has left."""
+        if self._is_closing:
+            raise Cancelled(tr("Cancelled."))
+        for activity in self.activities[:1]:
+            activity.words = words
+            self.version += 1
+
+    async def in_thread(self, words: str, work: Callable[[], Result]) -> Result:
+        with self._showing(words):
+            return await asyncio.to_thread(work)
+
+    @contextmanager
+    def _showing(self, words: str) -> Iterator[None]:
+        self.activities.append(activity := Activity(words, time.time()))
+        self.version += 1
+        try:
+            yield
+        finally:
+            self.activities.remove(activity)
+            self.version += 1
+
+    async def engine(self) -> "Workspace":
+        async with self._opening:
+            if self.workspace is None:
+                await asyncio.to_thread(import_module, "sqlopt_tui.batch")
+                self.workspace = self._open_workspace()
+                self.workspace.progress = self.report
+                self.version += 1
+        return self.workspace
+
+    async def read_store(self) -> None:
+        self.waiting, self.decisions = await asyncio.to_thread(lambda: (store.waiting_runs(), store.decisions()))
+        self.version += 1
+
+    async def connect(self, target: Target) -> None:
+        async with self._connecting:
+            with self._showing(tr("Connecting to {server}", server=target.label)):
+                await self.engine()
+                self.server, self.target = await asyncio.to_thread(_greet, target), target
+
+    async def start_demo(self) -> None:
+        async with self._connecting:
+            with self._showing(tr("Starting the sandbox")):
+                target, cases = await asyncio.to_thread((await self.engine()).demo)
+                self.server, self.target = await asyncio.to_thread(_greet, target), target
+        listed = [entry.case for entry in self.entries]
+        self.add(Entry(case) for case in cases if case not in listed)
+
+    async def settled(self) -> None:
+        """Waits for a connection that is being made."""
+        async with self._connecting:
+            return
+
+    async def drive(self, entry: Entry, reach: Reach, proposal: Proposal | None = None) -> None:
+        """Starts a new run unless the entry has an open one."""
+        workspace = await self.engine()
+        if self.is_busy:
+            return
+        assert self.target
+        runner = entry.runner
+        if runner is None or runner.is_over:
+            runner = self._attach(entry, workspace.runner(entry.case, self.target, follows=entry.follows))
+        if proposal:
+            runner.submit(proposal)
+        runner.hold_proposals = self.holds_proposals and proposal is None
+        await self._do(getattr(runner, reach)())
+
+    async def resume(self, run_id: str) -> Entry:
+        """The run comes back paused."""
+        workspace, target = await self.engine(), self.target
+        assert target
+        runner = await asyncio.to_thread(workspace.resume, run_id, target)
+        entry = next((entry for entry in self.entries if entry.run and entry.run.run_id == run_id), None)
+        if entry is None:
+            self.add([entry := Entry(runner.state.case)])
+        self._runs = [run for run in self._runs if run.run_id != run_id]
+        self._attach(entry, runner)
+        return entry
+
+    async def run_batch(self, entries: Sequence[Entry]) -> None:
+        workspace = await self.engine()
+        if not self.is_busy:
+            await self._do(self._run_batch(workspace, entries))
+
+    async def _run_batch(self, workspace: "Workspace", entries: Sequence[Entry]) -> None:
+        from sqlopt_tui.batch import Batch
+
+        def on_start(runner: "Runner") -> None:
+            self._attach(next(entry for entry in entries if entry.is_queued), runner)
+
+        assert self.target
+        cases = [entry.case for entry in entries]
+        batch = self.batch = Batch(workspace, cases, [self.target], on_start=on_start, on_merge=self._note_merge)
+        for entry in entries:
+            entry.is_queued = True
+        try:
+            with self._showing(tr("Running the batch")):
+                await batch.run()
+        finally:
+            self.batch = None
+            self._merge_cleanups += batch.merge_cleanups
+            for entry in entries:
+                entry.is_queued = False
+                if entry.run and entry.runner:
+                    entry.run.merge = entry.runner.state.merge
+
+    def guide(self, entry: Entry, words: str) -> None:
+        if entry.runner and entry.is_open:
+            entry.runner.guide(words)
+        else:
+            entry.guidance.append(words)
+
+    def hold(self, holds: bool) -> None:
+        self.holds_proposals = holds
+        if (entry := self.open_entry) and entry.runner and not self.batch:
+            entry.runner.hold_proposals = holds
+
+    async def cancel(self) -> None:
+        """Returns when the running statement has been killed and the trial indexes are gone."""
+        entry, driving = self.open_entry, self._task if self.is_busy else None
+        stopping = self.batch.cancel() if self.batch else entry.runner.cancel() if entry and entry.runner else None
+
+        async def stop() -> None:
+            if stopping:
+                await stopping
+            if driving:
+                with suppress(SqloptError):  # Whoever started it reports that.
+                    await driving
+
+        await self._do(stop())
+
+    async def close(self) -> None:
+        self._is_closing = True
+        await self.cancel()
+
+    def _attach(self, entry: Entry, runner: "Runner") -> "Runner":
+        run = RunState(runner.state.started)
+        entry.runner, entry.run, entry.is_queued = runner, run, False
+        self._runs.append(run)
+        runner.subscribe(lambda event: self._inbox.append((run, event)))
+        while entry.guidance:
+            runner.guide(entry.guidance.pop(0))
+        self.apply_events()
+        return runner
+
+    def _note_merge(self, event: events.Event) -> None:
+        if isinstance(event, events.IndexChanged):
+            is_gone = event.entry.status in ("dropped", "failed")
+            (self._merging.discard if is_gone else self._merging.add)(event.entry.spec.key)
+
+    async def _do(self, work: Coroutine[Any, Any, None]) -> None:
+        """In a task of our own, which outlives the screen: `close` still has to wait for its clean-up."""
+        self._task = asyncio.create_task(work)
+        self.version += 1
+        try:
+            await asyncio.shield(self._task)
+        finally:
+            self.apply_events()
+            self.version += 1
+
+
+def _greet(target: Target) -> ServerInfo:
+    from sqlopt_tui.engine.db.connection import Connection
+
+    with Connection(target) as connection:
+        return connection.server

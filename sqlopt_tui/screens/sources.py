@@ -1,0 +1,88 @@
+"""Cases and proposals from what the user typed, pasted or opened. The parsers load on first use."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.records import Case, Proposal
+from sqlopt_tui.engine.sql.tokens import normalize
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import tr
+from sqlopt_tui.reports.wording import duration
+from sqlopt_tui.screens.session import Entry
+
+if TYPE_CHECKING:
+    from sqlopt_tui.inputs.cases import Loaded
+
+
+@dataclass(frozen=True)
+class Found:
+    entries: list[Entry]
+    skipped: list[str]  # Each with its reason.
+
+
+def found(loaded: "Loaded") -> Found:
+    skipped = [f"{skipped.name}: {skipped.reason}" for skipped in loaded.skipped]
+    if not loaded.cases:
+        raise InputError("\n".join(skipped) or tr("There is no statement to tune."))
+    return Found([Entry(case) for case in loaded.cases], skipped)
+
+
+def pasted(text: str) -> Found:
+    from sqlopt_tui.inputs.cases import cases_from_text
+
+    return found(cases_from_text("query", text))
+
+
+def opened(name: str, encoding: str | None, progress: Callable[[str], None]) -> Found:
+    """A file that is not named .sql is a slow log or a CSV export, and gives its cases ranked by total time."""
+    from sqlopt_tui.inputs import cases, importing
+
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for an unknown user.
+    if not path.is_file() or path.suffix.lower() == ".sql":
+        return found(cases.load_cases([path], encoding=encoding))
+    imported = importing.read_file(path, encoding=encoding, progress=progress)
+    ranked = found(importing.to_cases(imported.digests))
+    total = sum(digest.total_seconds for digest in imported.digests)
+    for entry in ranked.entries:
+        rank = int(entry.case.name.partition("_")[0])
+        digest = imported.digests[rank - 1]
+        entry.share = f"{digest.total_seconds / total:.0%}" if total else ""
+        entry.origin = tr(
+            "Number {rank} in {file}: {count} calls, {time} in all",
+            rank=rank,
+            file=path.name,
+            count=digest.count,
+            time=duration(digest.total_seconds),
+        )
+    return replace(ranked, skipped=[*imported.notes, *ranked.skipped])
+
+
+def proposal_from(text: str, case: Case, edited: Proposal | None) -> Proposal:
+    """Only sorts the statements: the run's own guards judge them."""
+    from sqlopt_tui.inputs.statements import split
+
+    statements = list(split(text))
+    ddl = tuple(statement.sql for statement in statements if statement.verb in ("CREATE", "ALTER"))
+    queries = [statement.sql for statement in statements if statement.sql not in ddl]
+    if len(queries) > 1 or not statements:
+        raise InputError(tr("Give one query, with a `;` after each CREATE INDEX."))
+    sql = queries[0] if queries else case.sql
+    # An edit must not shed the assumptions under which the rewrite holds.
+    assumptions = edited.assumptions if edited and normalize(sql) != normalize(case.sql) else ()
+    return Proposal("dba", sql, ddl, assumptions=assumptions)
+
+
+def follow_up(run: RunState) -> Entry:
+    """The winner's SQL is the new original, unless it names trial indexes, which are gone by now."""
+    from sqlopt_tui.engine.sql.hints import hinted_indexes
+
+    fix, case = run.recommendation, replace(run.case, name=f"{run.case.name}+")
+    assert fix
+    hinted = {hint.name.lower() for hint in hinted_indexes(fix.sql)}
+    if fix.sql != case.sql and not any(spec.name.lower() in hinted for spec in fix.indexes):
+        case = replace(case, sql=fix.sql, variants=())
+    return Entry(case, follows=run.run_id)

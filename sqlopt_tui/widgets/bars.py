@@ -1,0 +1,100 @@
+"""Time and rows read, round by round."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from sqlopt_tui.engine.findings import Race, Timing
+from sqlopt_tui.engine.records import Label
+from sqlopt_tui.language import tr
+from sqlopt_tui.reports import wording
+from sqlopt_tui.widgets import text as t
+from sqlopt_tui.widgets.text import Lines, text
+from sqlopt_tui.widgets.view import View
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+Measured = tuple[Content, Timing, str]  # A name, its timing, and its bar's style.
+
+
+def timings(view: View, width: int) -> Lines:
+    if not view.run.baseline:
+        return t.paragraph(tr("Timings appear once the original has been measured."), width, t.MUTED)
+    rows = [(text(tr("Original")), view.run.baseline.timing, t.MUTED)]
+    for round_ in view.run.rounds:
+        if round_.attempt and round_.attempt.race:
+            name = tr("Round {number}", number=round_.number)
+            shown = text(f"{name} ◂", "bold") if round_.number == view.number else text(name)
+            rows.append((shown, round_.attempt.race.candidate, _style(round_.attempt.label)))
+    read = [(name, timing.rows_read, style) for name, timing, style in rows if timing.rows_read is not None]
+    reads = _bars([(name, count, count, style, text(t.count(count))) for name, count, style in read], width)
+    return t.stacked(
+        t.section(tr("Median time (fastest–slowest)"), _time_bars(rows, width, with_spread=True), width),
+        t.section(tr("Rows read"), reads, width),
+        t.section(tr("Each half of the fix alone"), _parts(view, width), width),
+        t.section(tr("Other statements and parameters"), side_checks(view, width), width),
+    )
+
+
+def before_and_after(view: View, width: int) -> Lines:
+    if view.attempt and (race := view.attempt.race):
+        after = (text(tr("After")), race.candidate, _style(view.attempt.label))
+        return _time_bars([(text(tr("Before")), race.original, t.MUTED), after], width)
+    return _time_bars([(text(tr("Before")), view.run.baseline.timing, t.MUTED)], width) if view.run.baseline else []
+
+
+def race_in_words(race: Race) -> Content:
+    change = text(f"{wording.median(race.original)} → {wording.median(race.candidate)}")
+    if race.verdict == "faster":
+        return change + text("  " + tr("{times} faster", times=t.times(race.speedup, race.original.timed_out)), t.GOOD)
+    if race.verdict == "slower":
+        return change + text("  " + tr("{times} slower", times=t.times(1 / race.speedup)), t.BAD)
+    return change + text("  " + tr("no clear change"), t.MUTED)
+
+
+def side_checks(view: View, width: int) -> Lines:
+    lines: Lines = []
+    for check in view.attempt.side_checks if view.attempt else ():
+        lines += [t.fit(t.one_line(check.sql, t.MUTED), width)]
+        lines += t.hanging(text("  "), race_in_words(check.race) if check.race else text(check.note), width)
+    return lines
+
+
+def _parts(view: View, width: int) -> Lines:
+    if not (view.attempt and (parts := view.attempt.parts)):
+        return []
+    halves = ((tr("Rewrite only"), parts.rewrite_only), (tr("Index only"), parts.index_only))
+    return t.fields([(name, race_in_words(race)) for name, race in halves if race], width)
+
+
+def _style(label: Label) -> str:
+    return {Label.POSITIVE: t.GOOD, Label.UNCHANGED: t.MUTED}.get(label, t.BAD)
+
+
+def _time_bars(rows: Sequence[Measured], width: int, *, with_spread: bool = False) -> Lines:
+    def figure(timing: Timing) -> Content:
+        if with_spread:
+            detail = f"({wording.spread(timing)})"
+        else:
+            detail = "" if timing.rows_read is None else tr("{count} rows read", count=t.count(timing.rows_read))
+        return text(f"{wording.median(timing):>8} ", "bold") + text(detail, t.MUTED)
+
+    return _bars(
+        [(name, timing.median, timing.spread[1], style, figure(timing)) for name, timing, style in rows], width
+    )
+
+
+def _bars(rows: Sequence[tuple[Content, float, float, str, Content]], width: int) -> Lines:
+    """Each row is a name, a value, the end of its whisker, a style and a figure."""
+    if not rows:
+        return []
+    name_width = max(row[0].cell_length for row in rows) + 2
+    room = max(4, width - name_width - max(row[4].cell_length for row in rows) - 1)
+    scale = room / (max(row[2] for row in rows) or 1)
+    lines = []
+    for name, value, highest, style, figure in rows:
+        whole, part = divmod(max(1, int(value * scale * 8)), 8)
+        bar = "█" * whole + _EIGHTHS[part].strip()
+        whisker = int(highest * scale) - len(bar)
+        bar += "─" * (whisker - 1) + "┤" * (whisker > 0)
+        lines.append(t.fit(name, name_width) + t.fit(text(bar, style), room) + " " + figure)
+    return lines

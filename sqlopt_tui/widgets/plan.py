@@ -1,0 +1,166 @@
+"""Plans before and after, and the registry of trial indexes."""
+
+from textual.content import Content
+
+from sqlopt_tui.engine.findings import DistributedContext, Plan, PlanStep
+from sqlopt_tui.engine.indexes.ddl import create_sql
+from sqlopt_tui.engine.records import RegistryEntry
+from sqlopt_tui.language import later, tr
+from sqlopt_tui.reports import wording
+from sqlopt_tui.widgets import text as t
+from sqlopt_tui.widgets.sql import highlight
+from sqlopt_tui.widgets.text import Lines, text
+from sqlopt_tui.widgets.view import View
+
+_WIDE = 84
+_STATUSES = {
+    "building": ("◌", t.ACCENT, later("building")),
+    "applied": ("●", t.WARN, later("live")),
+    "failed": ("✗", t.BAD, later("not built")),
+    "dropped": ("○", t.MUTED, later("dropped")),
+    "drop_failed": ("✗", t.BAD, later("left on the server")),
+}
+
+
+def plans(view: View, width: int) -> Lines:
+    blocks = [
+        t.section(title, _steps([("", plan)], width) + _plan_facts(plan, width), width) for title, plan in _plans(view)
+    ]
+    if view.attempt and view.attempt.plan:
+        trace = view.attempt.index_trace
+        keys = [
+            (tr("Created"), trace.created_index_keys),
+            (tr("Hinted"), trace.hint_index_keys),
+            (tr("Used"), trace.used_index_keys),
+        ]
+        lines = t.fields([(name, text(", ".join(values) or "–")) for name, values in keys], width)
+        blocks.append(t.section(tr("Index keys of round {number}", number=view.number), lines, width))
+    blocks += [
+        t.section(f"EXPLAIN ANALYZE · {title}", t.paragraph(plan.analysis.rstrip(), width, t.MUTED), width)
+        for title, plan in _plans(view)
+        if plan.analysis
+    ]
+    return t.stacked(*blocks) or t.paragraph(tr("Plans appear once the original has been measured."), width, t.MUTED)
+
+
+def plans_in_brief(view: View, width: int) -> Lines:
+    return _steps(_plans(view), width) if view.run.baseline else []
+
+
+def _plans(view: View) -> list[tuple[str, Plan]]:
+    before = view.run.baseline.plan if view.run.baseline else None
+    after = view.attempt.plan if view.attempt else None
+    return [(title, plan) for title, plan in ((tr("Before"), before), (tr("After"), after)) if plan]
+
+
+def _steps(titled: list[tuple[str, Plan]], width: int) -> Lines:
+    rows = [
+        (text("" if position else title, "bold"), step)
+        for title, plan in titled
+        for position, step in enumerate(plan.steps)
+    ]
+    if width < _WIDE:
+        return [line for title, step in rows for line in ([title] if title else []) + _narrow_step(step, width)]
+    headers = ["", tr("Table"), tr("Access"), tr("Key"), tr("Est. rows"), tr("Actual"), ""]
+    cells = [
+        [title, _table(step), text(step.access), _keys(step), *map(text, _rows(step)), _warnings(step)]
+        for title, step in rows
+    ]
+    first = 0 if any(title for title, _ in titled) else 1
+    return t.table(headers[first:], [row[first:] for row in cells], width)
+
+
+def _narrow_step(step: PlanStep, width: int) -> Lines:
+    estimated, actual = _rows(step)
+    rows = text(tr("est. {estimated}, actual {actual}", estimated=estimated, actual=actual), t.MUTED)
+    access = t.joined(_table(step), step.access, _keys(step), between="  ")
+    return t.hanging(text("· "), access + "\n" + t.joined(rows, _warnings(step), between="  "), width)
+
+
+def _table(step: PlanStep) -> Content:
+    alias = text(step.alias, t.MUTED) if step.alias != step.table else ""
+    return t.joined(step.table or "", alias, between=" ") or text(step.extra, t.MUTED)
+
+
+def _keys(step: PlanStep) -> Content:
+    return text(", ".join(step.keys), t.ACCENT)
+
+
+def _rows(step: PlanStep) -> tuple[str, str]:
+    loops = f" ×{step.loops:,}" if step.loops and step.loops > 1 else ""
+    return t.count(step.estimated_rows), t.count(step.actual_rows) + loops
+
+
+def _warnings(step: PlanStep) -> Content:
+    found = [
+        (step.is_full_scan, tr("full scan"), t.BAD),
+        (step.has_filesort, tr("filesort"), t.WARN),
+        (step.has_temporary, tr("temporary"), t.WARN),
+    ]
+    return t.joined(*(text(f"▲{name}", style) for is_found, name, style in found if is_found), between=" ")
+
+
+def _plan_facts(plan: Plan, width: int) -> Lines:
+    extras = "\n".join(f"{step.alias}: {step.extra}" for step in plan.steps if step.extra and step.alias)
+    facts = [("Extra", text(extras)), (tr("Warnings"), text("\n".join(plan.warnings), t.WARN))]
+    return t.fields(facts + (_shards(plan.distributed) if plan.distributed else []), width)
+
+
+def _shards(context: DistributedContext) -> list[tuple[str, Content]]:
+    def answer(value: bool | None) -> Content:
+        return text(tr("unknown"), t.MUTED) if value is None else text(f"▲{tr('yes')}", t.WARN) if value else no
+
+    no = text(tr("no"))
+    tables = "\n".join(
+        tr(
+            "{table}: key {key}; reads {touched} of {total} {names}",
+            table=table.table,
+            key=", ".join(table.shard_key) if table.shard_key else tr("unknown"),
+            touched="?" if table.shards_touched is None else len(table.shards_touched),
+            total=table.shard_count or "?",
+            names=f"({', '.join(table.shards_touched)})" if table.shards_touched else "",
+        )
+        for table in context.tables
+    )
+    return [
+        (tr("Partitions") if context.kind == "partitions" else tr("Shards ({kind})", kind=context.kind), text(tables)),
+        (tr("Reads several"), answer(context.has_cross_shard)),
+        (tr("Reads all"), answer(context.has_full_shard_scan)),
+    ]
+
+
+def registry(view: View, width: int) -> Lines:
+    blocks = [
+        t.wrap(_entry_facts(view, entry), width)
+        + t.hanging(text("  "), highlight(entry.ddl), width)
+        + (t.hanging(text("  "), text(entry.error, t.BAD), width) if entry.error else [])
+        for entry in view.registry
+    ]
+    if view.attempt and view.attempt.untested_ddl:
+        lines = t.wrap(highlight("\n".join(view.attempt.untested_ddl)), width)
+        blocks.append(t.section(tr("Untested: not built on this server"), lines, width))
+    if merge := view.run.merge:
+        lines = t.wrap(highlight("\n".join(map(create_sql, merge.indexes))), width)
+        blocks.append(t.section(tr("The smallest set for the whole batch"), lines, width))
+    return t.stacked(*blocks) or t.paragraph(tr("No trial index up to this round."), width, t.MUTED)
+
+
+def registry_in_brief(view: View, width: int) -> Lines:
+    return [line for entry in view.registry for line in t.hanging(t.BLANK, _entry_facts(view, entry), width)]
+
+
+def _entry_facts(view: View, entry: RegistryEntry) -> Content:
+    mark, style, status = _STATUSES[entry.status]
+    use = t.BLANK
+    if attempt := view.attempt:
+        is_used = entry.spec.key in attempt.index_trace.used_index_keys or entry.spec in attempt.indexes
+        use = text(f"✓ {tr('used')}", t.GOOD) if is_used else text(tr("not used"), t.MUTED)
+    prices = [price for price in (attempt.prices if attempt else ()) if price.key == entry.spec.key]
+    return t.joined(
+        text(f"{mark} {tr(status)} ", style) + text(entry.spec.key, "bold"),
+        use,
+        tr("round {number}", number=entry.created_round),
+        wording.megabytes(entry.size_bytes) if entry.size_bytes else "",
+        tr("built in {time}", time=wording.duration(entry.build_seconds)) if entry.build_seconds else "",
+        *(tr("inserts take {times}", times=t.times(p.insert_slowdown)) for p in prices if p.insert_slowdown),
+    )

@@ -1,0 +1,156 @@
+"""How a round and its run came out, in words."""
+
+from textual.content import Content
+
+from sqlopt_tui.engine.findings import Attempt, Comparison, Counterexample, Rows, Search
+from sqlopt_tui.engine.machine import Point
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.language import later, tr
+from sqlopt_tui.reports import wording
+from sqlopt_tui.reports.summary import leftovers
+from sqlopt_tui.widgets import bars, plan
+from sqlopt_tui.widgets import text as t
+from sqlopt_tui.widgets.sql import ddl_diff, diff, highlight
+from sqlopt_tui.widgets.text import Lines, text
+from sqlopt_tui.widgets.view import View
+from sqlopt_tui.widgets.words import conclusion_name, end_name, label_name, marked, status_name
+
+_ADVICE = {
+    Point.END_OK: later("Round {number} gave the same results and passed review."),
+    Point.END_MAN: later("Round {number} is faster, but has a risk that only a DBA can accept."),
+    Point.END_MAX_C: later("The rounds ran out. Round {number} is faster, but did not pass review."),
+    Point.END_MAX_N: later("No measured fix was found. Try a rewrite of your own."),
+}
+_STRENGTHS = {"high": later("high"), "medium": later("medium"), "single": later("single"), "unknown": later("unknown")}
+
+
+def overview(view: View, width: int, *, with_sql: bool) -> Lines:
+    return t.stacked(
+        _ending(view, width) + _alerts(view.run, width),
+        bars.before_and_after(view, width),
+        t.section(tr("The fix") if view.proposal else "SQL", change(view, width), width) if with_sql else [],
+        t.fields(findings(view), width),
+        differences(view.attempt, width) if view.attempt else [],
+        t.section(tr("Plans"), plan.plans_in_brief(view, width), width),
+        t.section(tr("Trial indexes"), plan.registry_in_brief(view, width), width),
+    )
+
+
+def for_approval(view: View, width: int, *, is_roomy: bool) -> Lines:
+    """All that a decision rests on. In a short terminal, what can wait comes last."""
+    round_, proposal, attempt = view.round, view.proposal, view.attempt
+    assert round_ and proposal and attempt and attempt.race
+    reason = t.joined(conclusion_name(round_.review.conclusion), round_.review.reason) if round_.review else t.BLANK
+    grounds = [
+        (tr("Stopped"), reason),
+        (tr("Gain"), bars.race_in_words(attempt.race)),
+        (tr("Assumes"), text("\n".join(proposal.assumptions), t.WARN)),
+    ]
+    blocks = [
+        _alerts(view.run, width) + t.fields(grounds, width),
+        t.section(tr("The fix"), change(view, width), width),
+        differences(attempt, width),
+        t.section(tr("Other statements and parameters"), bars.side_checks(view, width), width),
+        t.section(tr("Checks"), t.fields(_checks(attempt), width), width),
+        t.section(tr("Plans"), plan.plans_in_brief(view, width), width),
+    ]
+    return t.stacked(*blocks) if is_roomy else [line for block in blocks for line in block]
+
+
+def change(view: View, width: int) -> Lines:
+    """The round's indexes and SQL, against the original or the round before."""
+    if not view.proposal:
+        return t.wrap(highlight(view.run.case.sql), width)
+    old_sql, old_ddl = View(view.run, view.number - 1 if view.against_previous else 0).fix
+    new_sql, new_ddl = view.fix
+    side_by_side = view.is_side_by_side(width) and (view.side_by_side or new_sql != old_sql)
+    return ddl_diff(old_ddl, new_ddl, width) + diff(old_sql, new_sql, width, side_by_side)
+
+
+def _ending(view: View, width: int) -> Lines:
+    run, fix = view.run, view.run.recommendation
+    if run.status == "running":
+        return []
+    if not run.end_state:
+        return t.wrap(t.joined(status_name(run.status).stylize("bold"), run.error or ""), width)
+    gain = text(tr("{times} faster", times=t.times(fix.speedup, fix.is_lower_bound)), "bold") if fix else ""
+    advice = tr(_ADVICE[run.end_state], number=fix.round if fix else 0)
+    lines = t.wrap(t.joined(end_name(run.end_state).stylize("bold"), gain, advice), width)
+    if decision := view.decision:
+        verdict = marked(t.GOOD, tr("Approved")) if decision.approved else marked(t.BAD, tr("Rejected"))
+        number = tr("round {number}", number=decision.round)
+        lines += t.wrap(t.joined(verdict, number, decision.who, decision.when, decision.note), width)
+    return lines
+
+
+def _alerts(run: RunState, width: int) -> Lines:
+    alerts = [(t.WARN, words) for words in dict.fromkeys((*run.caveats, *run.notices))]
+    if run.cleanup and run.cleanup.failed:
+        alerts.append((t.BAD, leftovers(run.cleanup)))
+    if run.untested_ddl and run.end_state is Point.END_MAX_N:
+        alerts.append((t.WARN, wording.suggested_action(run)))
+    return [line for style, words in alerts for line in t.hanging(marked(style, ""), text(words, style), width)]
+
+
+def findings(view: View) -> list[tuple[str, Content]]:
+    proposal, attempt, review = view.proposal, view.attempt, view.round.review if view.round else None
+    found = []
+    if proposal:
+        found += [(tr("Cause"), text(proposal.cause))]
+    if attempt:
+        race = bars.race_in_words(attempt.race) if attempt.race else text(attempt.exec_error or "", t.BAD)
+        found += [(tr("Measured"), t.joined(label_name(attempt.label), race))]
+        found += _checks(attempt)
+    if proposal:
+        found += [(tr("Assumes"), text("\n".join(proposal.assumptions), t.WARN))]
+    if review:
+        found += [(tr("Review"), t.joined(conclusion_name(review.conclusion), review.reason))]
+        found += [(tr("False claims"), text("\n".join(review.false_claims), t.BAD))]
+    return found
+
+
+def _checks(attempt: Attempt) -> list[tuple[str, Content]]:
+    return [
+        (tr("Results"), _comparison(attempt.comparison) if attempt.comparison else t.BLANK),
+        (tr("Other data"), _search(attempt.search) if attempt.search else t.BLANK),
+        (tr("Notes"), text("\n".join(attempt.notes))),
+    ]
+
+
+def _comparison(comparison: Comparison) -> Content:
+    if comparison.results == "same":
+        strength = tr("comparison strength: {strength}", strength=tr(_STRENGTHS[comparison.strength]))
+        return t.joined(marked(t.GOOD, tr("the same on this server's data")), text(strength, t.MUTED))
+    verdict = marked(t.BAD, tr("different")) if comparison.results == "differs" else marked(t.WARN, tr("inconclusive"))
+    return t.joined(verdict, comparison.reason)
+
+
+def _search(search: Search) -> Content:
+    if search.outcome == "not_needed":
+        return t.BLANK
+    if search.outcome == "found":
+        return marked(t.BAD, tr("the answers differ on other data that the schema allows"))
+    if search.outcome == "none_found":
+        return marked(t.GOOD, tr("no difference on {count} made-up data sets", count=search.trials))
+    return t.joined(marked(t.WARN, tr("not checked")), search.reason)
+
+
+def differences(attempt: Attempt, width: int) -> Lines:
+    """The rows on which the two statements disagree: made-up ones, or the server's own."""
+    if attempt.search and (example := attempt.search.counterexample):
+        inserts = t.wrap(highlight("\n".join(example.inserts)), width)
+        return t.section(tr("Counterexample"), _answers(example, width) + inserts, width)
+    comparison = attempt.comparison
+    if comparison and (comparison.original_rows or comparison.candidate_rows):
+        return t.section(tr("First rows that differ"), _answers(comparison, width), width)
+    return []
+
+
+def _answers(answers: Counterexample | Comparison, width: int) -> Lines:
+    def shown(rows: Rows) -> Content:
+        listed = ("(" + ", ".join("NULL" if cell is None else str(cell) for cell in row) + ")" for row in rows)
+        return text(" ".join(listed) or tr("no rows"))
+
+    columns = text(f"({', '.join(answers.columns)})" if answers.columns else "", t.MUTED)
+    both = [(tr("Original"), shown(answers.original_rows)), (tr("Candidate"), shown(answers.candidate_rows))]
+    return t.fields([("", columns), *both], width)

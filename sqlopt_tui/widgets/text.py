@@ -1,0 +1,103 @@
+"""Lines of styled text. Whatever is drawn passes through `text`, so it is never read as markup or as escapes."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from sqlopt_tui.language import printable
+
+Lines = list[Content]
+
+GOOD, WARN, BAD, ACCENT, MUTED = "$success", "$warning", "$error", "$primary", "$muted"
+BLANK = Content("")
+_GAP = "  "
+_NARROWEST_COLUMN = 6
+
+
+def text(value: object, style: str = "") -> Content:
+    shown = printable(str(value)).expandtabs(4)
+    return Content.styled(shown, style) if style else Content(shown)
+
+
+def one_line(value: object, style: str = "") -> Content:
+    return text(" ".join(str(value).split()), style)
+
+
+def joined(*parts: Content | str, between: str = " · ") -> Content:
+    """The parts that are not empty."""
+    return text(between, MUTED).join(part if isinstance(part, Content) else text(part) for part in parts if part)
+
+
+def wrap(content: Content, width: int) -> Lines:
+    if content.cell_length <= width and "\n" not in content.plain:
+        return [content]
+    return content.wrap(max(width, 2))
+
+
+def paragraph(value: object, width: int, style: str = "") -> Lines:
+    return wrap(text(value, style), width)
+
+
+def hanging(lead: Content, body: Content, width: int) -> Lines:
+    """`body` wrapped to the right of `lead`."""
+    first, *rest = wrap(body, width - lead.cell_length)
+    return [lead + first, *(line.pad_left(lead.cell_length) for line in rest)]
+
+
+def fit(content: Content, width: int) -> Content:
+    """Exactly `width` cells."""
+    cut = content.truncate(max(width, 1), ellipsis=True)
+    return cut.pad_right(width - cut.cell_length)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    return fit(left, width - right.cell_length - 1) + " " + right if right else fit(left, width)
+
+
+def heading(title: str, width: int) -> Content:
+    return text(title, f"bold {ACCENT}") + text(" " + "─" * (width - cell_len(title) - 1), "$border-blurred")
+
+
+def section(title: str, lines: Lines, width: int) -> Lines:
+    return [heading(title, width), *lines] if lines else []
+
+
+def stacked(*blocks: Lines) -> Lines:
+    """With a blank line between the blocks that are not empty."""
+    return [line for block in blocks if block for line in (BLANK, *block)][1:]
+
+
+def beside(blocks: Sequence[Lines], widths: Sequence[int], gap: Content | str = _GAP) -> Lines:
+    rows = zip_longest(*blocks, fillvalue=BLANK)
+    return [Content.assemble(gap).join(map(fit, row, widths)) for row in rows]
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Content]], width: int) -> Lines:
+    """The widest columns give way first, and their cells wrap."""
+    grid = [[text(header, MUTED) for header in headers], *rows]
+    widths = [max(cell.cell_length for cell in column) for column in zip_longest(*grid, fillvalue=BLANK)]
+    widths = [min(column, width) for column in widths]
+    while sum(widths) + len(_GAP) * (len(widths) - 1) > width and max(widths) > _NARROWEST_COLUMN:
+        widths[widths.index(max(widths))] -= 1
+    return [line for row in grid for line in beside(list(map(wrap, row, widths)), widths)]
+
+
+def fields(pairs: Iterable[tuple[str, Content]], width: int) -> Lines:
+    """Labels on the left and values on the right. An empty value is left out."""
+    shown = [(label, value) for label, value in pairs if value]
+    indent = max((cell_len(label) for label, _ in shown), default=0) + len(_GAP)
+    return [line for label, value in shown for line in hanging(fit(text(label, MUTED), indent), value, width)]
+
+
+def key_hint(key: str, meaning: str) -> Content:
+    return text(key, "bold $accent") + " " + text(meaning)
+
+
+def count(rows: float | None) -> str:
+    return "–" if rows is None else f"{rows:,.0f}"
+
+
+def times(speedup: float, is_lower_bound: bool = False) -> str:
+    return f"{'≥' * is_lower_bound}{speedup:,.{0 if speedup >= 10 else 1}f}×"

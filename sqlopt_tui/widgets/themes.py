@@ -1,0 +1,58 @@
+"""Theme files: the bundled ones, and the user's in the themes/ folder beside config.toml."""
+
+import json
+from pathlib import Path
+
+from textual.color import Color, ColorParseError
+from textual.theme import Theme
+
+from sqlopt_tui.home import bundled_dir, config_dir
+from sqlopt_tui.inputs.files import check_table, must_be, parse_toml, read_text
+from sqlopt_tui.language import tr
+
+DEFAULT = "dark"
+_THEME_VERSION = "sqlopt-theme/v1"
+_CHOICE_VERSION = "sqlopt-workbench/v1"
+_BASE_COLORS = ("primary", "accent", "success", "warning", "error", "foreground", "background", "surface", "panel")
+
+
+def theme_files() -> list[Path]:
+    return [
+        path for folder in (bundled_dir("themes"), config_dir() / "themes") for path in sorted(folder.glob("*.toml"))
+    ]
+
+
+def load_theme(path: Path) -> Theme:
+    """A color that the file leaves out comes from the bundled dark or light theme."""
+    is_dark, own = _read(path)
+    _, colors = _read(bundled_dir("themes") / ("dark.toml" if is_dark else "light.toml"))
+    for name, value in check_table(own, dict.fromkeys(colors, str), f"{path} [colors]").items():
+        try:
+            colors[name] = Color.parse(value).hex
+        except ColorParseError:
+            raise must_be(f"{path}: {name}", tr("a color such as #6cb6ff")) from None
+    theme = Theme(path.stem, colors["primary"], dark=is_dark, variables=colors)
+    for name in _BASE_COLORS:
+        setattr(theme, name, colors[name])
+    return theme
+
+
+def _read(path: Path) -> tuple[bool, dict[str, str]]:
+    table = parse_toml(read_text(path), path, _THEME_VERSION, {"dark": bool, "colors": dict})
+    return table.get("dark", True), table.get("colors", {})
+
+
+def _choice_path() -> Path:
+    return config_dir() / "workbench.toml"
+
+
+def chosen_theme() -> str:
+    path = _choice_path()
+    table = parse_toml(read_text(path), path, _CHOICE_VERSION, {"theme": str}) if path.exists() else {}
+    return str(table.get("theme", DEFAULT))
+
+
+def remember_theme(name: str) -> None:
+    path = _choice_path()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.write_text(f'schema_version = "{_CHOICE_VERSION}"\ntheme = {json.dumps(name, ensure_ascii=False)}\n', "utf-8")
