@@ -22,7 +22,7 @@ from sqlopt_tui.engine.sql.dml import as_select
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import copy_source
-from sqlopt_tui.sandbox.copies import NAME_PREFIX, CopiedTable, Copy, read_copy, write_copy
+from sqlopt_tui.sandbox.copies import CopiedTable, Copy, read_copy, write_copy
 from sqlopt_tui.sandbox.copy import CopyOptions, SandboxFor
 from sqlopt_tui.sandbox.copy_build import Builder
 from sqlopt_tui.sandbox.copy_ddl import definition_digest
@@ -32,7 +32,7 @@ from sqlopt_tui.sandbox.copy_settings import histogram_statements, session_varia
 from sqlopt_tui.sandbox.server import Sandbox
 
 # Shares of the cap to aim a sample at, in turn: joins can bring in more than was meant.
-_SAMPLE_AIMS = (0.8, 0.2, 0.04)
+_SAMPLE_AIMS = (0.8, 0.4, 0.1, 0.02)
 _SAMPLE_SECONDS = 1800
 _REPORT_SECONDS = 1
 
@@ -172,8 +172,13 @@ class Copier:
             meter = Meter(self._options.max_mb, self._options.rate_mb, self._cancel.is_set)
             builder.clear_staging()
             reader.lift_limit()
+            loaded = {}
             with suppress(OverCap):
-                return {t: self._load(reader, builder, folder, t, conditions.get(t), meter) for t in tables}
+                for table in tables:
+                    loaded[table] = self._load(reader, builder, folder, table, conditions.get(table), meter)
+                return loaded
+            if sampler:  # Its estimate may be what is wrong.
+                sampler.sizes[table] = max(sampler.sizes[table], 2 * self._options.max_mb * MB)
         raise OverCap
 
     def _load(
@@ -193,7 +198,9 @@ class Copier:
             )
             caveats.append(text)
         if table.engine.lower() != "innodb":
-            caveats.append(tr("{table} uses {engine}, which no snapshot covers.", table=table.name, engine=table.engine))
+            caveats.append(
+                tr("{table} uses {engine}, which no snapshot covers.", table=table.name, engine=table.engine)
+            )
         if moved.has_warnings:
             caveats.append(tr("The sandbox warned while loading {table}, so some values may differ.", table=table.name))
         return moved, caveats
@@ -202,12 +209,20 @@ class Copier:
         if time.monotonic() - self._reported_at >= _REPORT_SECONDS:
             self._reported_at = time.monotonic()
             self._progress(
-                tr("Copying {table}: {rows:,} of about {total:,} rows", table=table.name, rows=moved.rows, total=table.rows)
+                tr(
+                    "Copying {table}: {rows:,} of about {total:,} rows",
+                    table=table.name,
+                    rows=moved.rows,
+                    total=table.rows,
+                )
             )
 
     def _differences(self, target: Target, sql: str, catalog: Catalog) -> tuple[str, ...]:
         caveats = []
-        with Reader(self._source, tag="copy", cancel=self._cancel) as source, Reader(target, cancel=self._cancel) as copy:
+        with (
+            Reader(self._source, tag="copy", cancel=self._cancel) as source,
+            Reader(target, cancel=self._cancel) as copy,
+        ):
             versions = {"theirs": source.server.version, "ours": copy.server.version}
             if source.server.flavour != copy.server.flavour:
                 caveats.append(tr("The engines differ: the source is {theirs}, and the copy {ours}.", **versions))
@@ -240,7 +255,7 @@ class Copier:
     def _sandbox_name(self, server: ServerInfo, is_sample: bool) -> str:
         """Cloned servers share an identity, and accounts see different things, so the address counts too."""
         source = _digest(server.identity, self._source.host, self._source.port, self._source.user)
-        return f"{NAME_PREFIX}{source}{'-sample' * is_sample}"
+        return f"copy-{source}{'-sample' * is_sample}"
 
     def _copied(self, folder: Path) -> tuple[CopiedTable, ...]:
         return (read_copy(folder) or Copy("")).tables

@@ -1,18 +1,15 @@
 """What has been copied. Each source has a server folder of its own, with a manifest of its finished tables."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from sqlopt_tui.engine.errors import InputError, SqloptError
+from sqlopt_tui.engine.errors import InputError
 from sqlopt_tui.engine.jsonl import write_error
 from sqlopt_tui.language import tr
-from sqlopt_tui.sandbox.server import server_folders, stop
 
-NAME_PREFIX = "copy-"
 _MANIFEST = "copy.json"
 
 
@@ -45,7 +42,7 @@ def read_copy(folder: Path) -> Copy | None:
         return _FORMAT.validate_json(path.read_bytes()) if path.exists() else None
     except ValidationError:
         raise InputError(
-            tr("{path} is damaged, or from a newer sqlopt. Remove the copies, and copy again.", path=path)
+            tr("{path} is damaged, or from a newer sqlopt. Run `sqlopt sandbox remove --copies`.", path=path)
         ) from None
 
 
@@ -56,22 +53,3 @@ def write_copy(folder: Path, copy: Copy) -> None:
         unfinished.replace(folder / _MANIFEST)
     except OSError as error:
         raise write_error(unfinished, error) from None
-
-
-def list_copies() -> list[Copy]:
-    return [copy for folder in _copy_folders() if (copy := read_copy(folder))]
-
-
-def remove_copies() -> int:
-    """Deletes every copy with its server's files, and returns how many there were."""
-    folders = _copy_folders()
-    idle = [folder for folder in folders if stop(folder)]
-    for folder in idle:
-        shutil.rmtree(folder)
-    if len(idle) < len(folders):
-        raise SqloptError(tr("Another sqlopt command is using a copy. Let it end, then try again."))
-    return len(folders)
-
-
-def _copy_folders() -> list[Path]:
-    return [folder for folder in server_folders() if f"-{NAME_PREFIX}" in folder.name]

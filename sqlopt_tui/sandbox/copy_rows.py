@@ -61,9 +61,11 @@ class Moved:
     has_warnings: bool = False  # Their text would quote values.
 
 
-def read_chunks(source: Connection, table: Table, where: str, meter: Meter, timeout: float) -> Generator[list[bytes], None, None]:
-    fields = ", ',', ".join(_field(column) for column in _stored_columns(table))
-    sql = f"SELECT CONCAT(_binary'', {fields}) FROM {quote(table.schema, table.name)} WHERE {where}"
+def read_chunks(
+    source: Connection, table: Table, where: str, meter: Meter, timeout: float
+) -> Generator[list[bytes], None, None]:
+    fields = ", _latin1',', ".join(_field(column) for column in _stored_columns(table))
+    sql = f"SELECT CAST(CONCAT({fields}) AS BINARY) FROM {quote(table.schema, table.name)} WHERE {where}"
     with source.unbuffered(sql, timeout=timeout) as result:
         while lines := _next_lines(result.rows, meter.chunk_bytes, table):
             # Other engines lock the table while it is read, so waiting would hold up its writers.
@@ -118,18 +120,20 @@ def _stored_columns(table: Table) -> list[Column]:
 
 
 def _field(column: Column) -> str:
-    """QUOTE writes what LOAD DATA reads: backslash escapes, and a bare NULL."""
+    """QUOTE writes what LOAD DATA reads. It takes only text, and any bytes are valid latin1."""
     name = quote(column.name)
     if column.data_type in INTEGER_TYPES and not column.nullable:
         return name
     read, _ = _CONVERSIONS.get(column.data_type, ("{}", None))
-    return f"QUOTE(CAST({read.format(name)} AS BINARY))"
+    return f"QUOTE(CONVERT(CAST({read.format(name)} AS BINARY) USING latin1))"
 
 
 def _load_sql(table: Table, path: str) -> str:
+    writes = {column: _CONVERSIONS.get(column.data_type, ("{}", None))[1] for column in _stored_columns(table)}
+    if any(writes.values()):  # With a SET clause, MariaDB keeps an auto-increment of 0 only if that clause writes it.
+        writes |= {column: "{}" for column in writes if "auto_increment" in column.extra and not writes[column]}
     targets, assignments = [], []
-    for number, column in enumerate(_stored_columns(table)):
-        _, write = _CONVERSIONS.get(column.data_type, ("{}", None))
+    for number, (column, write) in enumerate(writes.items()):
         targets.append(f"@v{number}" if write else quote(column.name))
         assignments += [f"{quote(column.name)} = {write.format(targets[-1])}"] if write else []
     return (

@@ -35,10 +35,10 @@ class Link:
 class Sampler:
     def __init__(self, source: Reader, catalog: Catalog, statements: Sequence[str]) -> None:
         self._source = source
-        self._tables = sorted((table for table in catalog.tables if not table.is_view), key=lambda t: t.data_bytes)
+        self.sizes = {table: float(table.data_bytes) for table in catalog.tables if not table.is_view}
         self._links: list[Link] = []
         self._filters: dict[Source, list[str]] = {}
-        self._seeds: dict[Table, set[Row]] = {table: set() for table in self._tables}
+        self._seeds: dict[Table, set[Row]] = {table: set() for table in self.sizes}
         for sql in statements:
             self._read_statement(parse(sql), Resolver(catalog))
         self._links = list(dict.fromkeys(self._links))
@@ -50,10 +50,10 @@ class Sampler:
 
     def conditions(self, budget_bytes: float) -> dict[Table, str]:
         """A WHERE condition for each table that cannot be kept whole."""
-        large = list(self._tables)
-        while len(large) > 1 and large[0].data_bytes <= budget_bytes / len(large):
-            budget_bytes -= large.pop(0).data_bytes
-        share = budget_bytes / max(budget_bytes, sum(table.data_bytes for table in large))
+        large = sorted(self.sizes, key=self.sizes.__getitem__)
+        while len(large) > 1 and self.sizes[large[0]] <= budget_bytes / len(large):
+            budget_bytes -= self.sizes[large.pop(0)]
+        share = budget_bytes / max(budget_bytes, sum(self.sizes[table] for table in large))
         kept: dict[Table, str] = {}
         while waiting := [table for table in large if table not in kept]:
             links = (link for link in self._links if link.table in kept and link.other in waiting)

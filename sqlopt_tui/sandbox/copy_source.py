@@ -60,7 +60,9 @@ def check_copyable(table: Table) -> None:
         raise InputError(tr("{table} belongs to the server itself. Run without --copy.", table=name))
     if not table.ddl:
         grant = f"GRANT {'SELECT, SHOW VIEW' if table.is_view else 'SELECT'} ON {name}"
-        raise InputError(tr("This account cannot read the definition of {table}. Ask for {grant}.", table=name, grant=grant))
+        raise InputError(
+            tr("This account cannot read the definition of {table}. Ask for {grant}.", table=name, grant=grant)
+        )
     # Any other engine may lead to other servers, which loading the copy would then write to.
     if not table.is_view and engine not in ("innodb", *_LOCKING_ENGINES):
         raise InputError(

@@ -1,17 +1,24 @@
 """Reading table definitions."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.db.connection import Connection, Row
 from sqlopt_tui.engine.errors import Refused, ServerError
 from sqlopt_tui.engine.schema import Catalog, Column, ForeignKey, Index, KeyPart, Table
 from sqlopt_tui.engine.sql.parse import table_names
 from sqlopt_tui.engine.sql.tokens import quote, tokenize, top_level
 
 _ONE_TABLE = "WHERE table_schema = %s AND table_name = %s"
+# These keep the password of another server in the table's definition.
+_REMOTE_ENGINES = ("spider", "federated", "connect")
+_REMOTE_PASSWORD = re.compile(
+    r"""(password`?[\s=]*)(?:"(?:[^"\\]|\\.)*"|''.*?''|'(?:[^'\\]|\\.|'')*'|[^\s,']+)|(://[^:/\s]*:)[^']*(?=@)""",
+    re.IGNORECASE,
+)
 
 
 def load_catalog(connection: Connection, *statements: str) -> Catalog:
@@ -48,6 +55,9 @@ def load_table(connection: Connection, schema: str, name: str) -> Table | None:
     ddl = ""
     with suppress(ServerError):
         ddl = connection.query(f"SHOW CREATE TABLE {quote(schema, name)}")[0][1]
+    comment = facts["table_comment"] or ""
+    if (facts["engine"] or "").lower() in _REMOTE_ENGINES:
+        ddl, comment = (_REMOTE_PASSWORD.sub(r"\1\2***", text) for text in (ddl, comment))
     columns = connection.records(
         f"SELECT * FROM information_schema.columns {_ONE_TABLE} ORDER BY ordinal_position", (schema, name)
     )
@@ -63,7 +73,7 @@ def load_table(connection: Connection, schema: str, name: str) -> Table | None:
         ddl=ddl,
         is_view=is_view,
         view_sql=_view_body(ddl) if is_view else "",
-        comment=facts["table_comment"] or "",
+        comment=comment,
     )
 
 
@@ -77,6 +87,17 @@ def load_indexes(connection: Connection, schema: str, table: str) -> tuple[Index
         unique = not int(first["non_unique"])
         indexes.append(Index(name, parts, unique, first["index_type"], visible, first["index_comment"]))
     return tuple(indexes)
+
+
+def load_partitions(connection: Connection, table: Table) -> list[Row]:
+    """For each partition or subpartition: its name as EXPLAIN shows it, the method, and the key's expressions."""
+    return connection.query(
+        "SELECT CONCAT_WS('_', partition_name, subpartition_name), partition_method,"
+        " CONCAT_WS(', ', partition_expression, subpartition_expression)"
+        f" FROM information_schema.partitions {_ONE_TABLE} AND partition_name IS NOT NULL"
+        " ORDER BY partition_ordinal_position, subpartition_ordinal_position",
+        (table.schema, table.name),
+    )
 
 
 def stored_functions(connection: Connection) -> set[tuple[str, str]]:

@@ -1,96 +1,130 @@
 """EXPLAIN, in terms of real tables and real indexes."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from sqlopt_tui.engine.db import actuals, aliases, shards, spider, tdsql, tidb
+from sqlopt_tui.engine.db.catalog import load_partitions
 from sqlopt_tui.engine.db.reader import Query, Reader
-from sqlopt_tui.engine.errors import Refused, ServerError
-from sqlopt_tui.engine.findings import Plan, PlanStep
+from sqlopt_tui.engine.errors import ServerError
+from sqlopt_tui.engine.findings import DistributedContext, Plan, PlanStep
 from sqlopt_tui.engine.records import index_key
 from sqlopt_tui.engine.schema import Catalog, Table
-from sqlopt_tui.engine.sql.parse import parse, table_nodes
+from sqlopt_tui.language import tr
+
+Record = dict[str, Any]
 
 _REWRITTEN_QUERY = 1003
-_TREE_ACCESS = re.compile(
-    r"-> (?:[\w -]*?(?:scan|lookup|search)[\w ]*?(?: \(\w+\))?|Constant row) (?:on|from) (\S+).*"
-    r"\(actual time=\S+ rows=(\S+) loops=(\S+)\)"
-)
+_NO_SHOW_VIEW = 1345
+_PREFIXES = {"mysql": "EXPLAIN FORMAT=TRADITIONAL", "mariadb": "EXPLAIN PARTITIONS"}
 
 
 def explain(reader: Reader, query: Query, catalog: Catalog) -> Plan:
     """`catalog` must list the trial indexes too, or they cannot be named."""
-    prefix = "EXPLAIN PARTITIONS" if reader.server.flavour == "mariadb" else "EXPLAIN FORMAT=TRADITIONAL"
-    rows = reader.explain(prefix, query)
+    try:
+        rows = _rows(reader, query)
+    except ServerError as error:
+        if error.code != _NO_SHOW_VIEW:
+            raise
+        return Plan(warnings=(tr("No plan: EXPLAIN on a view needs SHOW VIEW, and SELECT on its tables."),))
     warnings = tuple(f"({code}) {text}" for _, code, text in reader.query("SHOW WARNINGS") if code != _REWRITTEN_QUERY)
-    aliases = _aliases(query.sql, catalog)
-    steps = tuple(_step(row, aliases) for row in rows)
+    by_alias = aliases.tables_by_alias(query.sql, catalog)
+    tables = list(dict.fromkeys(table for found in by_alias.values() for table in found))
+    steps = _steps(reader, query, rows, catalog, by_alias)
+    routed = steps
+    if spider.is_pushed_down(steps):
+        with suppress(ServerError), spider.planning_locally(reader):
+            routed = _steps(reader, query, _rows(reader, query), catalog, by_alias)
     used = (index_key(step.table, key) for step in steps if step.table for key in step.keys)
-    return Plan(steps, tuple(dict.fromkeys(used)), warnings)
+    return Plan(steps, tuple(dict.fromkeys(used)), warnings, distributed=_distributed(reader, tables, steps, routed))
 
 
 def with_actual_rows(reader: Reader, query: Query, plan: Plan, timeout: float | None = None) -> Plan:
     """Executes the query once more. The plan comes back as it was if the server cannot analyse it."""
-    is_mariadb = reader.server.flavour == "mariadb"
+    if reader.server.flavour not in _PREFIXES:
+        return plan
+    is_mariadb, shown = reader.server.flavour == "mariadb", [step.alias for step in plan.steps]
+    query, labels = _set_apart(reader, query, shown, aliases.repeated(shown) | aliases.repeated_in(query.sql))
     try:
         rows = reader.explain("ANALYZE FORMAT=JSON" if is_mariadb else "EXPLAIN ANALYZE FORMAT=TREE", query, timeout)
         text = str(next(iter(rows[0].values())))
-        actuals = list(_json_actuals(json.loads(text, strict=False)) if is_mariadb else _tree_actuals(text))
+        found = list(actuals.from_json(text) if is_mariadb else actuals.from_tree(text))
     except (ServerError, ValueError):
         return plan
     steps = []
-    for step in plan.steps:
-        found = next((actual for actual in actuals if actual[0] == step.alias), None)
-        if found:
-            actuals.remove(found)
-        steps.append(replace(step, actual_rows=found[1], loops=found[2]) if found else step)
-    return replace(plan, steps=tuple(steps), analysis=text)
+    for step, label in zip(plan.steps, labels, strict=True):
+        matches = [actual for actual in found if actual.alias == label]
+        if len(matches) > 1 or labels.count(label) > 1:  # Namesakes inside views. No count beats another step's.
+            matches = [actual for actual in matches if actual.key == next(iter(step.keys), None)]
+        steps.append(replace(step, actual_rows=matches[0].rows, loops=matches[0].loops) if len(matches) == 1 else step)
+    return replace(plan, steps=tuple(steps), analysis=aliases.as_written(text))
 
 
-def _tree_actuals(text: str) -> Iterator[tuple[str, float, int]]:
-    for alias, rows, loops in _TREE_ACCESS.findall(text):
-        yield alias, float(rows), int(float(loops))
+def _rows(reader: Reader, query: Query) -> list[Record]:
+    """In MySQL's columns, whatever the server."""
+    rows = reader.explain(_PREFIXES.get(reader.server.flavour, "EXPLAIN"), query)
+    if reader.server.flavour == "tidb":
+        return tidb.as_mysql_rows(rows)
+    return tdsql.merge_sets(rows) if reader.server.flavour == "tdsql" else rows
 
 
-def _json_actuals(node: Any) -> Iterator[tuple[str, float, int]]:
-    if isinstance(node, dict):
-        if "table_name" in node and node.get("r_rows") is not None:
-            yield node["table_name"], float(node["r_rows"]), int(node.get("r_loops", 1))
-        node = list(node.values())
-    for child in node if isinstance(node, list) else ():
-        yield from _json_actuals(child)
+def _set_apart(reader: Reader, query: Query, shown: list[str], names: set[str]) -> tuple[Query, list[str]]:
+    """The query with those aliases made unique, and each step's alias in it; or both unchanged, if that fails."""
+    apart = replace(query, sql=aliases.set_apart(query.sql, names)) if names else query
+    if apart != query:
+        with suppress(ServerError):
+            labels = [row.get("table") or "" for row in _rows(reader, apart)]
+            if list(map(aliases.as_written, labels)) == shown:
+                return apart, labels
+    return query, shown
 
 
-def _aliases(sql: str, catalog: Catalog) -> dict[str, list[Table]]:
-    """One alias can stand for different tables in different scopes, views included."""
-    aliases: dict[str, list[Table]] = {}
-    for text in (sql, *(table.view_sql for table in catalog.tables if table.view_sql)):
-        with suppress(Refused):
-            for node in table_nodes(parse(text)):
-                table = catalog.table(node.name, node.db or None)
-                if table and not table.is_view:
-                    aliases.setdefault(node.alias_or_name.lower(), []).append(table)
-    return aliases
+def _steps(
+    reader: Reader, query: Query, rows: list[Record], catalog: Catalog, by_alias: dict[str, list[Table]]
+) -> tuple[PlanStep, ...]:
+    shown = [row.get("table") or "" for row in rows]
+    apart, labels = _set_apart(reader, query, shown, {name for name, found in by_alias.items() if len(set(found)) > 1})
+    by_label = by_alias if apart == query else aliases.tables_by_alias(apart.sql, catalog)
+    return tuple(_step(row, by_label.get(label.lower(), [])) for row, label in zip(rows, labels, strict=True))
 
 
-def _step(row: dict[str, Any], aliases: dict[str, list[Table]]) -> PlanStep:
-    alias = row.get("table") or ""
-    named = [name for name in re.split(r"[,|:]", row.get("key") or "") if name]
-    possible = [name for name in (row.get("possible_keys") or "").split(",") if name]
-    tables = aliases.get(alias.lower(), [])
-    table = max(tables, key=lambda t: sum(t.index(name) is not None for name in named + possible), default=None)
-    if table and len(tables) > 1:  # Keys such as PRIMARY do not tell namesakes apart, so take them in turn.
-        tables.append(tables.pop(tables.index(table)))
+def _step(row: Record, candidates: list[Table]) -> PlanStep:
+    named = _key_names(row.get("key"))
+    possible = named + _key_names(row.get("possible_keys"))
+    estimate = float(str(row["rows"]).split()[0]) if row.get("rows") is not None else None
+    # Only namesakes inside views, or named by a hint, are left. Their indexes tell them apart, or nothing does.
+    known = {table: sum(table.index(name) is not None for name in possible) for table in candidates}
+    best = [table for table in known if known[table] == max(known.values())]
+    table = best[0] if len(best) == 1 else None
     return PlanStep(
-        alias=alias,
+        alias=row.get("table") or "",
         table=table.name if table else None,
         select_type=row.get("select_type") or "",
-        access=row.get("type") or "",
-        keys=tuple(name for name in named if table and table.index(name)),
-        estimated_rows=float(str(row["rows"]).split()[0]) if row.get("rows") is not None else None,
+        access=(row.get("type") or "").removeprefix("hash_").removesuffix("|filter"),  # Extra says both.
+        keys=tuple(dict.fromkeys(name for name in named if table and table.index(name))),
+        estimated_rows=estimate,
         extra=row.get("extra") or "",
         partitions=tuple(filter(None, (row.get("partitions") or "").split(","))),
     )
+
+
+def _key_names(text: str | None) -> list[str]:
+    """`a,b` is an index merge, `a|b` a rowid filter, `#hash#a:b` a hash join over an index."""
+    return [text, *re.split(r"[,|:]", text)] if text else []
+
+
+def _distributed(
+    reader: Reader, tables: Sequence[Table], steps: Sequence[PlanStep], routed: Sequence[PlanStep]
+) -> DistributedContext | None:
+    if reader.server.flavour == "tdsql":
+        return tdsql.context(tables, steps, tdsql.list_sets(reader.query))
+    partitioned = shards.partitioned_tables(partial(load_partitions, reader), tables, routed)
+    if reader.server.flavour == "tidb":
+        return tidb.context(tables, steps, partitioned)
+    if any(map(spider.is_spider, tables)):
+        return spider.context(tables, steps, partitioned)
+    return shards.summarise("partitions", list(partitioned.values())) if partitioned else None

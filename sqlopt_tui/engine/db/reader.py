@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from sqlopt_tui.engine.db import tdsql
 from sqlopt_tui.engine.db.connection import Connection, Result
 from sqlopt_tui.engine.errors import QueryTimeout, SqloptError
 from sqlopt_tui.engine.events import StatementSent
@@ -42,16 +43,27 @@ class Reader(Connection):
         self.timeout = timeout
         self._session: dict[str, object] = {}
         try:
-            # The session form: START TRANSACTION READ ONLY would still let DDL through.
-            self.query("SET SESSION TRANSACTION READ ONLY")
-            self.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            self._set("lock_wait_timeout", max(1, int(timeout)))
-            self._set("net_write_timeout", 600)
-            if self.server.flavour == "mariadb":
-                self._set("query_cache_type", 0)
+            self._set_up()
         except BaseException:
             self.close()
             raise
+
+    def _set_up(self) -> None:
+        if self.server.flavour == "tidb":  # It has no read-only session, so the guard stands alone.
+            return
+        # The session form: START TRANSACTION READ ONLY would still let DDL through.
+        self.query("SET SESSION TRANSACTION READ ONLY")
+        self.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        if not self._is_distributed:
+            self._set("lock_wait_timeout", max(1, int(self.timeout)))
+            self._set("net_write_timeout", 600)
+        if self.server.flavour == "mariadb":
+            self._set("query_cache_type", 0)
+
+    @property
+    def _is_distributed(self) -> bool:
+        """Such a server gets only the statements that a run cannot do without."""
+        return self.server.flavour in ("tidb", "tdsql")
 
     @contextmanager
     def stream(self, query: Query, timeout: float | None = None) -> Iterator[Result]:
@@ -65,6 +77,7 @@ class Reader(Connection):
     def time(self, query: Query, timeout: float | None = None, *, count_rows: bool = False) -> Sample:
         """Runs the query to its last row, without decoding any."""
         limit = self._prepare(query, timeout)
+        count_rows = count_rows and not self._is_distributed
         before = self._handler_reads() if count_rows else 0
         try:
             with self.unbuffered(query.sql, timeout=limit, drain=True):
@@ -77,16 +90,24 @@ class Reader(Connection):
     @contextmanager
     def snapshot(self) -> Iterator[None]:
         """One view of the data, and one NOW(), for everything inside. It blocks DDL, so keep it short."""
-        self.query("SET timestamp = UNIX_TIMESTAMP(NOW(6))")
-        self.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        if self._is_distributed:
+            begin, end = ["BEGIN"], ["ROLLBACK"]
+        else:
+            begin = ["SET timestamp = UNIX_TIMESTAMP(NOW(6))", "START TRANSACTION WITH CONSISTENT SNAPSHOT"]
+            end = ["ROLLBACK", "SET timestamp = DEFAULT"]
         try:
+            for statement in begin:
+                self.query(statement)
             yield
         finally:
-            self._tidy("ROLLBACK", "SET timestamp = DEFAULT")
+            self._tidy(*end)
 
     @contextmanager
     def stopwatch(self) -> Iterator[None]:
         """Keeps other sqlopt processes from timing on this server meanwhile."""
+        if self._is_distributed:
+            yield
+            return
         self._limit(self.timeout)
         while self.value("SELECT GET_LOCK('sqlopt:timing', 1)") in (0, None):
             pass
@@ -97,7 +118,7 @@ class Reader(Connection):
 
     def lift_limit(self) -> None:
         """For sqlopt's own long reads. The next guarded statement sets the server's time limit again."""
-        self._set("max_statement_time" if self.server.flavour == "mariadb" else "max_execution_time", 0)
+        self._set_limit(0)
 
     def _tidy(self, *statements: str) -> None:
         """Runs even after a cancel, and never hides the error that is on its way out."""
@@ -109,6 +130,8 @@ class Reader(Connection):
 
     def _prepare(self, query: Query, timeout: float | None) -> float:
         check_select(query.sql, self.server.sql_mode)
+        if self.server.flavour == "tdsql":
+            tdsql.check_supported(query.sql)
         if self.server.has_invisible_indexes:
             self._set("optimizer_switch", f"use_invisible_indexes={'on' if query.sees_trials else 'off'}")
         limit = timeout or self.timeout
@@ -116,9 +139,11 @@ class Reader(Connection):
         return limit
 
     def _limit(self, seconds: float) -> None:
-        """The watchdog enforces limits; the server's own is for when this process dies."""
-        seconds = max(seconds, self.timeout) + 1
-        if self.server.flavour == "mariadb":
+        """The watchdog enforces limits; the server's own is for when this process dies, or where there is no KILL."""
+        self._set_limit(max(seconds, self.timeout) + 1 if self.server.has_kill else max(seconds, 0.001))
+
+    def _set_limit(self, seconds: float) -> None:
+        if "mariadb" in self.server.version.lower():
             self._set("max_statement_time", round(seconds, 3))
         else:
             self._set("max_execution_time", int(seconds * 1000))
