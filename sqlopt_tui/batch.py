@@ -31,8 +31,10 @@ class Batch:
         *,
         resume: bool = False,
         on_start: Callable[[Runner], None] = lambda runner: None,
+        on_merge: events.Emit = lambda event: None,
     ) -> None:
         self._workspace, self._cases, self._targets, self._on_start = workspace, cases, targets, on_start
+        self._on_merge = on_merge
         self._earlier = store.list_runs() if resume else []
         self._id = store.new_run_id()
         self._states: dict[int, RunState] = {}
@@ -100,7 +102,7 @@ class Batch:
         workspace.progress(tr("Merging the indexes of {count} fixes", count=len(runs)))
         try:
             target = workspace.locate(target, statements, workspace.progress, self._cancel)
-            with Lab(target, settings, *statements, cancel=self._cancel) as lab:
+            with Lab(target, settings, *statements, emit=self._on_merge, cancel=self._cancel) as lab:
                 try:
                     _store(merge(lab, runs), runs)
                 finally:

@@ -13,6 +13,7 @@ from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.language import set_language
 from sqlopt_tui.sandbox.samples import load_shop, run_script
 from sqlopt_tui.sandbox.server import Sandbox
+from tests.loop_support import SCHEMA
 
 PROGRAMS = Path(__file__).parents[1] / ".cache" / "programs"
 OTHER_SERVERS = [pytest.param(version, marks=pytest.mark.extended) for version in ("8.0", "9", "mariadb")]
@@ -92,3 +93,14 @@ def make_database(sandboxes):
         return replace(server.target(name), is_sandbox=not as_user)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def small_shop(make_database):
+    """tests/loop_support.py's schema, as a user's server. Leave it as you found it."""
+    return make_database(SCHEMA, as_user=True)
+
+
+@pytest.fixture(scope="session")
+def small_shop_anywhere(any_sandbox, make_database):
+    return make_database(SCHEMA, any_sandbox, as_user=True)

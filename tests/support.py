@@ -1,6 +1,7 @@
 """Small helpers that many tests share."""
 
 import json
+import time
 from dataclasses import dataclass
 
 from click.testing import CliRunner
@@ -49,3 +50,11 @@ def fingerprint(target):
             table: (connection.query(f"SHOW CREATE TABLE `{table}`"), connection.query(f"CHECKSUM TABLE `{table}`"))
             for table in tables
         }
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.005)
+    return value

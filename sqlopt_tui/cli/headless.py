@@ -1,12 +1,12 @@
 """Running cases with no screen, for `run` and `demo --headless`."""
 
 import asyncio
-import signal
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from sqlopt_tui.batch import Batch
 from sqlopt_tui.cli.output import say, show, show_json
+from sqlopt_tui.cli.signals import until_done_or_signalled
 from sqlopt_tui.engine import events
 from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, Cancelled, ConnectError
 from sqlopt_tui.engine.evidence.masking import mask_run
@@ -29,7 +29,7 @@ def run_cases(
         runner.subscribe(lambda event: _narrate(prefix, event))
 
     batch = Batch(workspace, loaded.cases, targets, resume=resume, on_start=announce)
-    asyncio.run(_until_done_or_signalled(batch))
+    asyncio.run(until_done_or_signalled(batch.run(), batch.cancel))
     code = print_runs(batch.states, loaded, workspace.settings.mask_salt, as_json=as_json, also=batch.merge_cleanups)
     return Cancelled.exit_code if batch.is_cancelled and code != EXIT_INDEX_LEFT else code
 
@@ -63,20 +63,6 @@ def print_runs(
     if Cancelled.exit_code in codes:
         return Cancelled.exit_code
     return ConnectError.exit_code if codes == {ConnectError.exit_code} else int(bool(codes))
-
-
-async def _until_done_or_signalled(batch: Batch) -> None:
-    stopping: list[asyncio.Task[None]] = []
-
-    def stop() -> None:
-        say(tr("Stopping: cleaning up first."))
-        stopping.append(asyncio.create_task(batch.cancel()))
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup means go on.
-            asyncio.get_running_loop().add_signal_handler(number, stop)
-    await batch.run()
-    await asyncio.gather(*stopping)
 
 
 def _narrate(prefix: str, event: events.Event) -> None:

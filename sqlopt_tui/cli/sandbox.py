@@ -10,6 +10,7 @@ from sqlopt_tui.engine.errors import SqloptError
 from sqlopt_tui.home import data_dir
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import server
+from sqlopt_tui.sandbox.copies import remove_copies
 from sqlopt_tui.sandbox.samples import load_shop
 
 
@@ -54,9 +55,9 @@ def status(as_json: bool, **options: Any) -> None:
 @common_options
 def remove(copies: bool, as_json: bool, **options: Any) -> None:
     """Delete its data, copies and downloaded programs. Runs and decisions stay."""
-    for folder in server.server_folders():
-        if copies and "-copy" not in folder.name:
-            continue
+    if copies:
+        remove_copies()
+    for folder in () if copies else server.server_folders():
         if not server.stop(folder):
             raise SqloptError(tr("{name} is in use. End the other sqlopt, then try again.", name=folder.name))
         shutil.rmtree(folder)

@@ -136,7 +136,7 @@ class Connection:
         if args is not None:
             sql = sql % tuple(self.literal(value) for value in args)
         with self._statement(sql, timeout), self.driver.cursor() as cursor:
-            cursor.execute(self._prefix + sql)
+            cursor.execute(sql if sql.startswith("/*proxy*/") else self._prefix + sql)  # TDSQL wants that first.
             return [column[0].lower() for column in cursor.description or ()], list(cursor.fetchall())
 
     @contextmanager

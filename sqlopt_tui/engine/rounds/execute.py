@@ -11,6 +11,7 @@ from sqlopt_tui.engine.records import IndexSpec, Label, Proposal, index_key
 from sqlopt_tui.engine.rounds import history
 from sqlopt_tui.engine.rounds.baseline import CHEAP_SECONDS
 from sqlopt_tui.engine.rounds.prepare import prepare
+from sqlopt_tui.engine.sql.guard import check
 from sqlopt_tui.engine.sql.hints import hinted_indexes
 from sqlopt_tui.engine.sql.tokens import normalize, tokenize
 from sqlopt_tui.engine.state import RunState
@@ -84,8 +85,11 @@ def _measured(lab: Lab, run: RunState, attempt: Attempt) -> Attempt:
         )
     else:
         lab.progress(tr("Comparing the results"))
+        is_dml = check(run.case.sql) != "select"
         with lab.reader.snapshot():
-            comparison = compare(lab.reader, original, candidate, lab.catalog, same_text=not attempt.is_rewrite)
+            comparison = compare(
+                lab.reader, original, candidate, lab.catalog, same_text=not attempt.is_rewrite, any_order=is_dml
+            )
     if comparison.results == "differs":
         return replace(attempt, label=Label.MISMATCH, comparison=comparison)
     lab.progress(tr("Timing both"))

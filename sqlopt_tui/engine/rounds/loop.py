@@ -39,7 +39,12 @@ class Loop:
         self._lab: Lab | None = None
         self._inherited = Cleanup()  # What dead runs left, and we could not remove.
         # Trial indexes to build again before the next stage: given up while idle, or lost with a dead process.
-        self._parked: list[IndexSpec] = [s for r in self._run.rounds if r.attempt for s in r.attempt.indexes]
+        self._parked: list[IndexSpec] = [
+            self._run.registry[key].spec
+            for round_ in self._run.rounds
+            if round_.attempt
+            for key in round_.attempt.index_trace.created_index_keys
+        ]
 
     @property
     def next_stage(self) -> Stage | None:

@@ -19,7 +19,8 @@ def transplant(original: str, variant: str, rewrite: str) -> str | None:
         # The name before a literal tells `user_id = 1` from `LIMIT 1`.
         same_value = [(other, token) for other, token in places if _value(token) == _value(old)]
         found = [token for other, token in same_value if other == name]
-        if not found and sum(_value(token) == _value(old) for _, token in before) == 1:
+        is_only_one = sum(_value(token) == _value(old) for _, token in before) == 1
+        if is_only_one and (old.kind == "string" or not found):
             found = [token for _, token in same_value]
         if not found:
             return None

@@ -2,13 +2,14 @@
 
 import logging
 import sys
+from itertools import chain, pairwise, takewhile
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from sqlopt_tui.engine.errors import Refused
-from sqlopt_tui.engine.sql.tokens import Edit, apply_edits, tokenize, trim
+from sqlopt_tui.engine.sql.tokens import Edit, Token, apply_edits, tokenize, top_level, trim
 from sqlopt_tui.language import tr
 
 MAX_CHARACTERS = 1_000_000
@@ -44,8 +45,18 @@ def parsable_text(sql: str) -> str:
         depth += (token.keyword == "(") - (token.keyword == ")")
         if depth > MAX_DEPTH:
             raise Refused(tr("The statement nests deeper than {limit} levels. Flatten it.", limit=MAX_DEPTH))
-    blanks = [Edit(t.start, t.end, " " * len(t.text)) for t in tokens if t.keyword in _IGNORED_WORDS]
+    ignored = {token for token in tokens if token.keyword in _IGNORED_WORDS} | _dml_extras(tokens)
+    blanks = [Edit(token.start, token.end, " " * len(token.text)) for token in ignored]
     return apply_edits(sql[: len(sql) - len(sql.lstrip()) + len(trim(sql))], blanks)
+
+
+def _dml_extras(tokens: list[Token]) -> set[Token]:
+    """QUICK, IGNORE and the `.*` of a DELETE target, which sqlglot rejects."""
+    outer = list(top_level(tokens))
+    verb = next((i for i, token in enumerate(outer) if token.keyword in ("UPDATE", "DELETE")), len(outer))
+    modifiers = takewhile(lambda token: token.keyword in ("LOW_PRIORITY", "QUICK", "IGNORE"), outer[verb + 1 :])
+    stars = (pair for pair in pairwise(outer[verb:]) if (pair[0].keyword, pair[1].keyword) == (".", "*"))
+    return {*modifiers, *chain.from_iterable(stars)}
 
 
 def cte_for(table: exp.Table) -> exp.CTE | None:

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import pytest
+
+from sqlopt_tui.engine import findings as f
+from sqlopt_tui.engine.records import Label, Proposal
+from sqlopt_tui.engine.verify.rules import Facts, apply_rules
+
+
+def plan(access, shards=("p0",)):
+    sharded = f.DistributedContext("partitions", (f.ShardedTable("t", ("k",), shards, 4),), None, None)
+    return f.Plan((f.PlanStep("t", "t", access=access),), distributed=sharded)
+
+
+SLOW, FAST = f.Timing((1.0,), 1000), f.Timing((0.1,), 10)
+LOSS = f.Race(FAST, SLOW, "slower")
+SOUND = f.Attempt(
+    Label.POSITIVE,
+    is_rewrite=True,
+    plan=plan("ref"),
+    comparison=f.Comparison("same", "high"),
+    race=f.Race(SLOW, FAST, "faster"),
+    search=f.Search("none_found", 100, 60),
+)
+FOUND = f.Search("found", counterexample=f.Counterexample((), (), (), ()))
+RISKY = "功能风险高，需人工确认"
+
+
+@pytest.mark.parametrize(
+    ("changes", "assumptions", "rule", "conclusion"),
+    [
+        ({}, (), None, "正优化"),
+        ({"search": FOUND, "side_checks": (f.SideCheck("workload", "", LOSS),)}, ("x",), "counterexample", RISKY),
+        ({"search": f.Search("no_evidence")}, ("x",), "unverified", RISKY),
+        ({"search": f.Search("unavailable")}, (), "unverified", RISKY),
+        ({"comparison": f.Comparison("inconclusive", "unknown")}, (), "unverified", RISKY),
+        ({"comparison": f.Comparison("inconclusive", "unknown"), "is_rewrite": False}, (), None, "正优化"),
+        ({}, ("x",), "assumption", RISKY),
+        ({"plan": plan("ref", ("p0", "p1"))}, (), "more_shards", RISKY),
+        ({"plan": plan("ref", None)}, (), "more_shards", RISKY),
+        ({"side_checks": (f.SideCheck("workload", "", LOSS),)}, (), "workload", RISKY),
+        ({"side_checks": (f.SideCheck("parameters", "", LOSS),)}, (), "other_parameters", "部分合理"),
+        ({"plan": plan("ALL")}, (), None, "正优化"),
+        (
+            {"plan": plan("ALL"), "race": f.Race(SLOW, f.Timing((0.1,), 1000), "faster")},
+            (),
+            "unexplained_gain",
+            "无明显优化",
+        ),
+    ],
+)
+def test_the_first_failing_rule_decides(changes, assumptions, rule, conclusion):
+    facts = Facts(f.Baseline(plan("ALL"), SLOW), Proposal("model", assumptions=assumptions), replace(SOUND, **changes))
+    review = apply_rules(facts)
+    assert (review.rule, review.conclusion) == (rule, conclusion)
