@@ -1,0 +1,133 @@
+"""The built-in proposer: it searches, picks one fix, and says why."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import inf
+
+from sqlopt_tui.engine.advisor import story
+from sqlopt_tui.engine.advisor.cause import cause
+from sqlopt_tui.engine.advisor.expressions import json_prefix_rewrites
+from sqlopt_tui.engine.advisor.limits import Limits, shapes
+from sqlopt_tui.engine.advisor.rewrites import Rewrite, rewrites
+from sqlopt_tui.engine.advisor.search import Notebook, Search
+from sqlopt_tui.engine.advisor.steering import without_hints
+from sqlopt_tui.engine.advisor.trials import DOUBT, Trial
+from sqlopt_tui.engine.errors import BuildError, ServerError
+from sqlopt_tui.engine.lab import Lab
+from sqlopt_tui.engine.records import Conclusion, IndexSpec, Proposal
+from sqlopt_tui.engine.sql.spans import Spans
+from sqlopt_tui.engine.state import RunState
+from sqlopt_tui.engine.verify.compare import compare
+from sqlopt_tui.engine.verify.timing import is_gain
+from sqlopt_tui.language import tr
+
+_UNTESTED_INDEXES = 3
+_LITTLE_SHARE = 0.05  # Of the original's time.
+_LITTLE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Advice:
+    proposal: Proposal
+    seconds: float | None  # What the fix took; None when there is no measured fix.
+    little_left: bool
+
+
+class Advisor:
+    """One for each run."""
+
+    def __init__(self) -> None:
+        self._book: Notebook | None = None
+
+    def propose(self, lab: Lab, run: RunState) -> Proposal:
+        return self.advise(lab, run).proposal
+
+    def advise(self, lab: Lab, run: RunState) -> Advice:
+        book = self._book = self._book or _new_notebook(lab, run)
+        search = Search(lab, book, Limits(run, lab.catalog, book.variants))
+        search.run()
+        winner = next((fix for fix in search.fixes if _stands(fix, search)), None)
+        chosen = winner or book.original
+        untested = _untested(search, chosen)
+        proposal = Proposal(
+            proposer="advisor",
+            optimized_sql=chosen.variant.sql,
+            indexes=(*chosen.indexes, *untested),
+            reasoning=story.reasoning(search, winner, untested),
+            cause=cause(book.original.plan, search.accesses(book.original.variant)),
+            ideas=story.ideas(search, winner, untested),
+            assumptions=chosen.assumptions,
+            is_last=winner is None or search.is_doubted(winner) or not _has_alternative(search, winner),
+        )
+        if doubted := _left_for_the_dba(run, search, winner):
+            reasoning = tr("No safer fix comes close, so this one goes to a DBA.")
+            proposal = replace(doubted, reasoning=reasoning, ideas=proposal.ideas, is_last=True)
+        earlier = (
+            spec for r in run.rounds if r.proposal and r.proposal.proposer == "advisor" for spec in r.proposal.indexes
+        )
+        for spec in dict.fromkeys((*search.built, *earlier)):
+            if spec not in proposal.indexes:
+                lab.trials.drop(spec)
+        is_little = chosen.seconds < min(book.original.seconds * _LITTLE_SHARE, _LITTLE_SECONDS)
+        little_left = is_little or not is_gain(chosen.seconds, 0, lab.settings)
+        return Advice(proposal, winner.seconds if winner else None, little_left)
+
+
+def _new_notebook(lab: Lab, run: RunState) -> Notebook:
+    assert run.baseline
+    sql, spans = run.case.sql, Spans(run.case.sql)
+    variants = [*rewrites(sql, lab.catalog), *json_prefix_rewrites(spans, lab.catalog), *without_hints(spans)]
+    original = Trial(Rewrite(sql, (), ""), (), run.baseline.plan, min(run.baseline.timing.samples))
+    return Notebook(original, list({variant.sql: variant for variant in variants}.values()))
+
+
+def _stands(fix: Trial, search: Search) -> bool:
+    """Its indexes are live. One that will end the run must not hide a safe fix behind a wrong answer."""
+    lab, original = search.lab, search.book.original
+    try:
+        search.built += [lab.trials.build(spec) for spec in fix.indexes if spec not in lab.trials.live]
+    except BuildError as error:
+        search.book.rejected[fix.variant, fix.indexes] = str(error)
+        return False
+    if fix.variant.assumptions and search.fixes[1:] and not search.limits.doubts_rewrites:
+        queries = lab.query(original.variant.sql), lab.query(fix.variant.sql, fix.indexes)
+        with suppress(ServerError), lab.reader.snapshot():
+            if compare(lab.reader, *queries, lab.catalog).results == "differs":
+                search.book.rejected[fix.variant, fix.indexes] = tr("Its assumption is false: the results differ.")
+                return False
+    return True
+
+
+def _untested(search: Search, chosen: Trial) -> tuple[IndexSpec, ...]:
+    """The best ideas that could not be built and that suit the chosen statement, one for each leading column."""
+    best: dict[object, IndexSpec] = {}
+    for experiment in search.unbuilt:
+        if experiment.variant == chosen.variant or not experiment.variant.rules:
+            for spec in experiment.indexes:
+                best.setdefault((spec.table, spec.parts[0]), spec)
+    return tuple(best.values())[:_UNTESTED_INDEXES]
+
+
+def _has_alternative(search: Search, winner: Trial) -> bool:
+    """Something that could still pass if the winner's rewrite, or its indexes, did not."""
+    rules, indexes = set(winner.variant.rules), shapes(winner.indexes)
+    hopes = [e for e in search.untried if rules and search.lab.trials.may_build and not e.variant.rules]
+    return any(is_gain(search.book.original.seconds, hope.seconds * 2, search.lab.settings) for hope in hopes) or any(
+        not rules <= set(fix.variant.rules) or not indexes <= shapes(fix.indexes) for fix in search.fixes
+    )
+
+
+def _left_for_the_dba(run: RunState, search: Search, winner: Trial | None) -> Proposal | None:
+    """An earlier fix of ours that only a DBA can accept, when the search for a safe one came to much less."""
+    for round_ in run.rounds:
+        proposal, attempt, review = round_.proposal, round_.attempt, round_.review
+        if not (proposal and proposal.proposer == "advisor" and attempt and attempt.race and review):
+            continue
+        is_allowed = all(map(search.limits.guidance.allows, attempt.indexes)) and not (
+            attempt.is_rewrite and search.limits.guidance.no_rewrites
+        )
+        if review.conclusion is Conclusion.RISKY and review.rule != "counterexample" and is_allowed:
+            bar = attempt.race.candidate.median * DOUBT if review.rule == "unverified" else inf
+            if winner is None or search.is_doubted(winner) or winner.seconds > bar:
+                return proposal
+    return None

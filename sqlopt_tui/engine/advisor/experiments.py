@@ -1,0 +1,50 @@
+"""Which indexes to try with which variant of the statement, and what each pairing promises."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlopt_tui.engine.advisor.cause import rows_read, spending
+from sqlopt_tui.engine.advisor.costs import Planner
+from sqlopt_tui.engine.advisor.rewrites import Rewrite
+from sqlopt_tui.engine.advisor.trials import Trial
+from sqlopt_tui.engine.records import IndexSpec
+
+_HOT_SHARE = 0.2
+_LEAST_LEFT = 0.1
+
+
+@dataclass(frozen=True)
+class Experiment:
+    variant: Rewrite
+    indexes: tuple[IndexSpec, ...]  # The one on the busiest table first.
+    seconds: float  # A forecast.
+
+
+def experiments(planners: dict[Rewrite, Planner], original: Trial) -> list[Experiment]:
+    heat: dict[str, float] = {}
+    total = sum(rows_read(step) for step in original.plan.steps if step.table) or 1
+    for step in original.plan.steps:
+        heat[step.table or ""] = heat.get(step.table or "", 0) + rows_read(step) / total
+    found = list(_for_hot_steps(planners[original.variant], original, total))
+    for variant, planner in planners.items():
+        for forecast in planner.forecasts(original.seconds):
+            indexes = tuple(sorted(forecast.indexes, key=lambda spec: -heat.get(spec.table, 0)))
+            # A forecast is less believable the less of today's work its indexes touch.
+            untouched = 1 - sum(heat.get(table, 0) for table in {spec.table for spec in indexes})
+            found += [Experiment(variant, indexes, forecast.seconds * (1 + untouched))] if indexes else []
+    return found
+
+
+def _for_hot_steps(planner: Planner, original: Trial, total: float) -> Iterator[Experiment]:
+    """The server may not take the planner's join order, so the busiest steps also get indexes where they stand."""
+    order = [step.alias for step in original.plan.steps]
+    for access, step in spending(original.plan, planner.accesses):
+        if (share := rows_read(step) / total) < _HOT_SHARE:
+            return
+        earlier = frozenset(source for source in access.partners if source.alias in order[: order.index(step.alias)])
+        for placed in dict.fromkeys((earlier, frozenset(access.partners), frozenset())):
+            routes = planner.routes(access, placed)
+            now = next(route for route in routes if not route.new)
+            if routes[0].new:
+                left = max(routes[0].seconds / now.seconds, _LEAST_LEFT)
+                yield Experiment(original.variant, routes[0].new, original.seconds * (1 - share + share * left))

@@ -1,0 +1,49 @@
+"""Timing one variant of the statement with one set of indexes, and what a fix costs apart from its time."""
+
+from dataclasses import dataclass, replace
+from math import prod
+
+from sqlopt_tui.engine.advisor.limits import HINT
+from sqlopt_tui.engine.advisor.rewrites import Rewrite
+from sqlopt_tui.engine.findings import Plan
+from sqlopt_tui.engine.lab import Lab
+from sqlopt_tui.engine.records import IndexSpec
+
+# How many times faster a fix must be to earn each thing that it asks of the DBA.
+_AN_INDEX, _A_COLUMN, _A_REWRITE, _A_RULE, _A_HINT, DOUBT = 1.25, 1.05, 1.12, 1.03, 2.0, 3.0
+_RUNS, _RUNS_SECONDS, _SECOND_RUN_SECONDS = 7, 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    variant: Rewrite  # The original has no rules.
+    indexes: tuple[IndexSpec, ...]
+    plan: Plan
+    seconds: float
+    is_cut: bool = False  # Stopped at `seconds`, since it could no longer win.
+    assumptions: tuple[str, ...] = ()
+
+
+def burden(variant: Rewrite, indexes: tuple[IndexSpec, ...]) -> float:
+    rewrite = _A_REWRITE * _A_RULE ** len(variant.rules) if variant.rules else 1.0
+    hint = _A_HINT if HINT in variant.rules else 1.0
+    return rewrite * hint * prod(_AN_INDEX * _A_COLUMN ** len(spec.parts) for spec in indexes)
+
+
+def shards(plan: Plan) -> dict[str, int]:
+    tables = plan.distributed.tables if plan.distributed else ()
+    return {table.table: len(table.shards_touched) for table in tables if table.shards_touched is not None}
+
+
+def timed(lab: Lab, trial: Trial, limit: float) -> Trial:
+    """The fastest of a few runs: noise and a cold cache only ever add time."""
+    query, runs = lab.query(trial.variant.sql, trial.indexes), list[float]()
+    with lab.reader.stopwatch():
+        while len(runs) < _RUNS and sum(runs) < (_RUNS_SECONDS if runs[1:] else _SECOND_RUN_SECONDS):
+            sample = lab.reader.time(query, limit)
+            if sample.timed_out:
+                break
+            runs.append(sample.seconds)
+    if not trial.is_cut:
+        runs.append(trial.seconds)
+    return replace(trial, seconds=min(runs, default=limit), is_cut=not runs)
