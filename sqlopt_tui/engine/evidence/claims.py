@@ -6,7 +6,7 @@ from typing import Any
 
 _SHARD = r"(?:shard|partition)"
 _EQUAL = r"(?:identical|same|equal|equivalent|match\w*|agree\w*)"
-_EACH_ROW = r"(?:row[- ](?:by|for)[- ]row|(?:every|each) (?:single )?row|(?:byte|bit)[- ]for[- ](?:byte|bit))"
+_EACH_ROW = r"(?:row[- ](?:by|for)[- ]row|(?:byte|bit)[- ]for[- ](?:byte|bit))"
 _ALL_SHARDS = r"(?:所有|全部|每一?个|各个?)的?(?:分片|分区|[Ss]et)"
 _CLAIMS = {
     "has_full_shard_scan": re.compile(
@@ -18,7 +18,8 @@ _CLAIMS = {
     ),
     "has_cross_shard": re.compile(rf"cross[-_ ]{_SHARD}|跨分[片区]", re.IGNORECASE),
     "row_identity": re.compile(
-        rf"{_EACH_ROW}(?: \w+){{0,4}} {_EQUAL}|{_EQUAL}(?: \w+){{0,3}} {_EACH_ROW}|all (?:the )?rows (?:are |were )?{_EQUAL}"
+        rf"{_EACH_ROW}(?: \w+){{0,4}} {_EQUAL}|{_EQUAL}(?: \w+){{0,3}},? (?:{_EACH_ROW}|in every row)"
+        rf"|(?:all (?:the )?rows|(?:every|each) (?:single )?row) (?:(?:is|are|was|were) (?:the )?|(?=match)){_EQUAL}"
         r"|(?:results?|rows|result sets?) (?:is|are|were|was)(?: \w+)? (?:identical|exactly the same)"
         r"|(?:逐行|逐条|每一?行).{0,8}(?:一致|相同|相等)|结果集?.{0,4}完全(?:一致|相同)",
         re.IGNORECASE,
@@ -34,7 +35,8 @@ _NOT_ASSERTED = re.compile(
     re.IGNORECASE,
 )
 _DENIED_AFTER = re.compile(
-    r"^\w*(?: \w+){0,2}? ?(?:[=:：]|is|为|是)? ?(?:false|null|unknown|not\b|cannot|gone|(?:avoid|eliminat|remov)ed|n['’]t)"
+    r"^\w*(?: \w+){0,2}? ?(?:[=:：]|is|为|是)? ?"
+    r"(?:false|null|unknown|not\b|cannot|gone|(?:avoid|eliminat|remov)ed|n['’]t)"
     r"|^.{0,6}(?:不存在|没有|未|无法|消除|避免)",
     re.IGNORECASE,
 )

@@ -4,7 +4,6 @@ import dataclasses
 import hmac
 import re
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import Any, Self, TypeVar, cast
 
 from sqlopt_tui.engine.errors import InputError, Refused
@@ -25,11 +24,12 @@ T = TypeVar("T")
 _STAND_IN = re.compile(r"\{masked:(\d{1,9})\}")
 # A shorter value is hidden only where it is compared: anywhere else it is more likely a LIMIT or part of a word.
 _DISTINCTIVE = 4
-_TELLING_START = 3
+_QUOTED = re.compile(r"""(?<=['"])[^'"`]{2,}""")
+_PROSE_LITERAL = re.compile(r"""(?<![A-Za-z0-9])(?:'[^'\\]+'|"[^"\\]+"|\d{4,})""", re.ASCII)
 # Fields that code looks things up by, or that are masked already.
 _NAMES = frozenset(
     {"name", "table", "column", "schema", "database", "run_id", "status", "stage", "kind", "results", "strength"}
-    | {"verdict", "trend", "proposer", "reviewer", "rule", "masks", "projections", "model_calls"}
+    | {"verdict", "trend", "proposer", "reviewer", "rule", "masks", "projections"}
 )
 
 
@@ -77,11 +77,14 @@ class Masker:
         if text in self._statements:
             return self.sql(text)
         text = self._hide_secrets(without_values(text))
-        for secret in self._secrets:  # A message may quote a statement and stop in the middle of a literal.
-            while len(secret) > _TELLING_START and (start := text.find(f"'{secret[:_TELLING_START]}")) >= 0:
-                length = len(commonprefix([text[start + 1 :], secret]))
-                text = f"{text[:start]}'…{text[start + 1 + length :]}"
-        return text
+        # A message may quote a statement, and stop in the middle of a literal.
+        return _QUOTED.sub(lambda m: "…" if any(s.startswith(m.group()) for s in self._secrets) else m.group(), text)
+
+    def remark(self, text: str) -> str:
+        """What a person wrote. If it names a masked column, whatever looks like a literal is taken for its value."""
+        if any(re.search(rf"\b{re.escape(rule.column)}\b", text, re.IGNORECASE | re.ASCII) for rule in self.rules):
+            text = _PROSE_LITERAL.sub(lambda match: self._stand_in(tokenize(match.group())[0]), text)
+        return self._hide_secrets(text)
 
     def column_names(self, names: Iterable[str]) -> tuple[str, ...]:
         """The server names an output without an alias after its expression."""

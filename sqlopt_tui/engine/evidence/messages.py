@@ -19,7 +19,9 @@ _ABOUT_A_VALUE = frozenset(
     {1062, 1105, 1139, 1210, 1260, 1264, 1265, 1292, 1298, 1300, 1366, 1367, 1406, 1411, 1441, 1525, 1649, 1690}
     | {1772, 1916, 1918, 1977, 3037, 3140, 3141, 3143, 3146, 3156, 3751, 3752, 3854, 3903}
 )
-_SERVER_MESSAGE = re.compile(r"(?<![\w`])\((\d{1,5})\) (.*)", re.DOTALL)
+_SERVER_MESSAGE = re.compile(
+    r"(?:^|[:：] ?|(?<![A-Za-z0-9_`])(?<!IN )(?=\(\d{4}))\((\d{1,5})\) (.*)", re.DOTALL | re.IGNORECASE
+)
 _FIXED_WORDS = re.compile(r"(?:[A-Za-z ]|`\w+`)*")
 _TREE_LINE = re.compile(r"( *-> [A-Za-z][\w <>-]*?)(?: over |:| \().*?(\(actual time=[^()]*\)|\(never executed\))")
 _JSON_LINE = re.compile(r' *"(?:\w+": (?:[\d.e-]+|[{\[])|(?:table_name|access_type|key)": "\w+"),?')

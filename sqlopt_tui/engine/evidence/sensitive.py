@@ -55,8 +55,8 @@ class Reach:
                 continue
             sources = self._sources(part)
             methods.update(*(self.of_value(source, seen | {id(part)}) for source in sources))
-            if isinstance(part, exp.Column):
-                methods |= self._by_name(part, is_resolved=bool(sources))
+            if isinstance(part, exp.Column) and not sources:
+                methods |= self._untraced(part)
         return methods
 
     def of_outputs(self, tree: exp.Expr, width: int) -> list[str | None]:
@@ -108,14 +108,15 @@ class Reach:
             return self.resolver.producers(node)
         return [source for _, sources in self.resolver.outputs(node) for source in sources]
 
-    def _by_name(self, column: exp.Column, *, is_resolved: bool) -> set[str]:
-        """For a column of a table function, or of a table that the catalog lacks."""
-        if is_resolved:
-            return set()
-        source = self.resolver.source_of(column)
-        if source and not isinstance(source.node.this, exp.Identifier):
+    def _untraced(self, column: exp.Column) -> set[str]:
+        """For what the resolver does not follow: table functions, recursion, and tables that the catalog lacks."""
+        if column.root().find(exp.JSONTable):
             return {rule.method for rule in self.rules}
-        return {rule.method for rule in self.rules if rule.column.lower() == column.name.lower()}
+        methods: set[str] = {rule.method for rule in self.rules if rule.column.lower() == column.name.lower()}
+        if cte := column.find_ancestor(exp.CTE):
+            bases = (base for source in self._sources(cte.this) for base in self.resolver.lineage(source))
+            methods.update(*map(self.of_value, bases))
+        return methods
 
     def _is_known(self, tree: exp.Expr) -> bool:
         sources = (source for block in self.resolver.blocks(tree) for source in self.resolver.sources(block))

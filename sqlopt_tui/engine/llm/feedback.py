@@ -14,7 +14,7 @@ _SAID_ELSEWHERE = ("optimized_sql", "verdict", "created_index_keys", "hint_index
 
 
 def guidance_block(run: RunState, masker: Masker) -> Block:
-    items = [Item(masker.text(text), age) for age, text in enumerate(run.guidance)]
+    items = [Item(masker.remark(text), age) for age, text in enumerate(run.guidance)]
     return Block("The DBA's guidance, which you must follow", items, GUIDANCE)
 
 
@@ -45,17 +45,17 @@ def feedback_blocks(run: RunState, masker: Masker) -> list[Block]:
         Block("Earlier rounds", lines, HISTORY),
         Block("Trial indexes so far", registry, HISTORY),
         Block(f"Last round ({last.number})", details, FEEDBACK),
-        Block("What to do next", [Item(prompt_text(f"after/{name}")) for name in _follow_ups(last)], required=True),
+        Block("What to do next", [Item(text) for text in follow_ups(last)], required=True),
     ]
 
 
-def _follow_ups(last: Round) -> list[str]:
+def follow_ups(last: Round) -> list[str]:
     attempt, review = last.attempt, last.review
     assert attempt
     names = [review.conclusion.name if review and attempt.label is Label.POSITIVE else attempt.label.name]
     if attempt.search and attempt.search.counterexample:
         names.append("counterexample")
-    return [name.lower() for name in (*names, *filter(None, [attempt.trend]))]
+    return [prompt_text(f"after/{name.lower()}") for name in (*names, *filter(None, [attempt.trend]))]
 
 
 def _sql(run: RunState, round_: Round) -> str:

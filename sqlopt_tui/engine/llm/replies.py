@@ -7,7 +7,7 @@ from typing import Any
 from sqlopt_tui.language import tr
 
 # Some chat templates open the block themselves, so the reply has only its end.
-_THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)|(?!\s*[{`])(.*?)</think>", re.DOTALL)
+_THINKING = re.compile(r"\s*<think>(.*?)(?:</think>|\Z)|(?!\s*[{`])(.*?)</think>(?=\n| *[{`])", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _PROSE_FIELD = re.compile(r'"(?:reasoning|reason)"\s*:\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)')
 

@@ -1,0 +1,1 @@
+SELECT id, text FROM notes WHERE text = 'a' OR text = 'b' ORDER BY id;

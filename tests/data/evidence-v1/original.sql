@@ -1,0 +1,1 @@
+SELECT id, text FROM notes WHERE text IN ('a', 'b') ORDER BY id;
