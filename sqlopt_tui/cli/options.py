@@ -1,6 +1,7 @@
 """The flags that commands share, and what they add up to."""
 
 import io
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -92,6 +93,8 @@ def _copy_options(given: dict[str, Any]) -> "CopyOptions | None":
         if limits:
             raise InputError(tr("--copy-{name} needs --copy.", name=next(iter(limits)).replace("_", "-")))
         return None
+    if not all(map(math.isfinite, limits.values())):
+        raise InputError(tr("--copy-max-mb and --copy-rate-mb must be finite numbers."))
     from sqlopt_tui.sandbox.copy import CopyOptions
 
     return CopyOptions(**limits)
@@ -160,7 +163,7 @@ common_options = _together(
         type=click.Choice(LANGUAGES),
         is_eager=True,
         expose_value=False,
-        callback=lambda ctx, param, language: language and set_language(language),
+        callback=lambda ctx, param, language: set_language(language) if language else None,
         help="Default: from the locale.",
     ),
 )

@@ -10,6 +10,7 @@ from typing import Any
 from sqlopt_tui.engine.errors import InputError, Refused
 from sqlopt_tui.engine.records import Case
 from sqlopt_tui.engine.sql.guard import check
+from sqlopt_tui.engine.sql.parse import parsable_text
 from sqlopt_tui.engine.sql.tokens import tokenize, top_level
 from sqlopt_tui.inputs.files import WRONG_ENCODING, must_be, parse_toml, read_text, unreadable
 from sqlopt_tui.inputs.parameters import Values, bind
@@ -137,6 +138,7 @@ def _cases(name: str, statements: Sequence[Statement], details: dict[str, Any]) 
 def _runnable(statement: Statement, values: Values) -> str:
     if statement.verb not in TUNABLE_VERBS:
         raise Refused(tr("Only SELECT, UPDATE and DELETE can be tuned, and this is {word}.", word=statement.verb))
+    parsable_text(statement.sql)  # Refuses what is past the limits before more time goes into it.
     sql = bind(statement.sql, values, statement.variables)
     check(sql)
     return sql

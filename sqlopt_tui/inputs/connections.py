@@ -1,7 +1,9 @@
 """A Target from the places that the mysql client looks in, plus a profile."""
 
+import getpass
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -38,19 +40,15 @@ def build_target(named: Sequence[Layer], ask: Callable[[], str] | None = None) -
     values = {name: _checked(name, layers[rank]) for name, rank in ranks.items()}
     sources = {name: layers[rank].source for name, rank in ranks.items()}
 
-    protocol = values.pop("protocol", None)
-    is_port_chosen = values.get("port", 3306) != 3306 or ranks.get("port", -1) >= len(layers) - len(named)
-    is_remote = values.get("host", "localhost") not in ("", "localhost")
-    socket_rank = ranks.get("socket", -1)
-    if (
-        (is_remote and ranks["host"] >= socket_rank)
-        or (is_port_chosen and ranks["port"] > socket_rank)
-        or (protocol == "TCP" and ranks["protocol"] >= socket_rank)
-    ):
+    is_tcp = _is_tcp(values, ranks, first_named=len(layers) - len(named))
+    values.pop("protocol", None)
+    if is_tcp:
         values["socket"] = None
         sources.pop("socket", None)
     elif not values.get("socket"):
         values["socket"] = next((path for path in USUAL_SOCKETS if os.access(path, os.W_OK)), None)
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        values.setdefault("user", getpass.getuser())
     if values.get("ssl_ca"):
         values.setdefault("ssl_mode", "VERIFY_CA")
     if values.get("password") == ASK:
@@ -58,6 +56,18 @@ def build_target(named: Sequence[Layer], ask: Callable[[], str] | None = None) -
             raise InputError(tr("{source} asks for a password. Start sqlopt with -p.", source=sources["password"]))
         values["password"] = ask()
     return Target(**{name: value for name, value in values.items() if value}), sources
+
+
+def _is_tcp(values: dict[str, Any], ranks: dict[str, int], first_named: int) -> bool:
+    """A socket gives way to a host from a place that ranks as high, and to a port from a higher one."""
+    socket_rank = ranks.get("socket", -1)
+    is_remote = values.get("host", "") not in ("", "localhost")
+    is_port_chosen = values.get("port", 3306) != 3306 or ranks.get("port", -1) >= first_named
+    return (
+        (is_remote and ranks["host"] >= socket_rank)
+        or (is_port_chosen and ranks["port"] > socket_rank)
+        or (values.get("protocol") == "TCP" and ranks["protocol"] >= socket_rank)
+    )
 
 
 def _checked(name: str, layer: Layer) -> Any:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -33,7 +33,9 @@ _ROWS = r"(sum)?rowsexamined|(总)?扫描行数"
 _UNITS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "秒": 1.0, "ms": 1e-3, "milliseconds": 1e-3, "毫秒": 1e-3, "min": 60.0}
 _UNITS |= {"us": 1e-6, "µs": 1e-6, "μs": 1e-6, "microseconds": 1e-6, "微秒": 1e-6, "ns": 1e-9, "ps": 1e-12, "h": 3600.0}
 _HEADING_UNIT = re.compile(rf"[\s_(（\[/]+({'|'.join(_UNITS)})[)）\]]?$|(?<=[a-z])(ms)$")
-_QUANTITY = re.compile(rf"\+?(\d[\d,.' \u00a0\u202f]*?|\.\d+)(e[-+]?\d\d?)?\s*({'|'.join(_UNITS)})?")
+_QUANTITY = re.compile(rf"\+?(\d[\d,.' \u00a0\u202f]{{0,40}}?|\.\d+)(e[-+]?\d\d?)?\s*({'|'.join(_UNITS)})?")
+# After a lone 0 or four digits, after the other mark, or before anything but three digits.
+_DECIMAL_MARK = re.compile(r"(?:^0|\d{4})([.,])|,\d{3}(\.)|\.\d{3}(,)|([.,])(?!\d{3}(?!\d))")
 _CLOCK = re.compile(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _MISSING = ("", "-", "null", "\\n", "n/a", "na")
 
@@ -55,15 +57,15 @@ def read_entries(lines: Iterator[str], sql_column: str | None, time_column: str 
     position, separator, columns = _find_header(top, sql_column, time_column)
     reader = csv.reader(chain(top[position + 1 :], lines), delimiter=separator, skipinitialspace=True, strict=True)
     try:
+        sample = csv.reader(top[position + 1 :], delimiter=separator, skipinitialspace=True)
+        mark = _decimal_mark(cell for row in sample for index, cell in enumerate(row) if index == columns.time)
         for row in reader:
             cells = dict(enumerate(cell.strip() for cell in row))
             if any(cell.strip() for cell in row[len(columns.headings) :]):
-                raise ValueError(tr("It has more cells than there are headings. Put its SQL in double quotes"))
+                raise csv.Error(tr("It has more cells than there are headings. Put its SQL in double quotes"))
             if cells.get(columns.sql, "") not in ("", columns.headings[columns.sql]):
-                yield _entry(cells, columns)
-    except (csv.Error, ValueError) as error:
-        if isinstance(error, UnicodeError):
-            raise
+                yield _entry(cells, columns, mark)
+    except csv.Error as error:
         raise InputError(tr("Line {line}: {reason}.", line=position + 1 + reader.line_num, reason=error)) from None
 
 
@@ -73,7 +75,8 @@ def _find_header(top: list[str], sql_column: str | None, time_column: str | None
     for position, line in enumerate(top):
         for separator in _SEPARATORS:
             headings = [
-                cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                cell.strip()
+                for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
             ]
             if (sql := _find(headings, *([re.escape(_plain(sql_column))] if sql_column else _SQL))) is not None:
                 found.append((-sum(map(bool, headings)), position, _SEPARATORS.index(separator), headings, sql))
@@ -98,16 +101,15 @@ def _find(headings: Sequence[str], *patterns: str) -> int | None:
     return next((i for pattern in patterns for i, heading in enumerate(plain) if re.fullmatch(pattern, heading)), None)
 
 
-def _entry(cells: dict[int, str], columns: Columns) -> Entry:
+def _entry(cells: dict[int, str], columns: Columns, mark: str | None) -> Entry:
     def cell(index: int | None) -> str:
         text = "" if index is None else cells.get(index, "")
         return "" if text.lower() in _MISSING else text
 
-    calls = round(_quantity(cell(columns.calls) or "1", is_whole=True))
+    calls, rows = _count(cell(columns.calls) or "1"), _count(cell(columns.rows) or "0")
     seconds = 0.0
     if columns.time is not None and cell(columns.time):
-        seconds = _quantity(cell(columns.time), _unit_of(columns.headings[columns.time]))
-    rows = round(_quantity(cell(columns.rows) or "0", is_whole=True))
+        seconds = _quantity(cell(columns.time), mark, _unit_of(columns.headings[columns.time]))
     sql = cells[columns.sql].rstrip("; ")
     return Entry(sql, cell(columns.database) or None, seconds * (1 if columns.is_total else calls), rows, calls)
 
@@ -118,21 +120,26 @@ def _unit_of(heading: str) -> float:
     return _UNITS["ps" if "timerwait" in _plain(heading) else "s"]
 
 
-def _quantity(text: str, unit: float = 1.0, *, is_whole: bool = False) -> float:
+def _decimal_mark(numbers: Iterable[str]) -> str | None:
+    """From the first number that can be read in only one way."""
+    found = (_DECIMAL_MARK.search(text) for text in numbers)
+    return next((match[match.lastindex or 0] for match in found if match), None)
+
+
+def _count(text: str) -> int:
+    return round(_quantity(re.sub(r"[.,](?=\d{3}(?!\d))", "", text), None))
+
+
+def _quantity(text: str, mark: str | None, unit: float = 1.0) -> float:
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-    if match := _QUANTITY.fullmatch(text.lower()):
-        digits = re.sub(r"[^\d,.]", "", match[1])
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits) and not is_whole:
-            raise ValueError(
-                tr("The comma in {text} could mean decimals or thousands. Write a plain number", text=text)
-            )
-        if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
-            digits = digits.replace(",", "")
-        elif re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?", digits) and (is_whole or "," in digits):
-            digits = digits.replace(".", "")
-        if re.fullmatch(r"\d{0,30}[.,]?\d*", digits):
-            return float(digits.replace(",", ".") + (match[2] or "")) * _UNITS.get(match[3], unit)
-    raise ValueError(
-        tr("`{text}` is not a number. Correct it, or name another column with --time-column", text=text[:40])
-    )
+    match = _QUANTITY.fullmatch(text.lower())
+    mark = _decimal_mark([text]) or mark
+    if match and not mark and text.count(",") == 1:
+        raise csv.Error(tr("The comma in {text} could mean decimals or thousands. Write a plain number", text=text))
+    digits = re.sub(rf"[^\d{mark or '.'}]", "", match[1]).replace(",", ".") if match else ""
+    if not match or digits.count(".") > 1:
+        raise csv.Error(
+            tr("`{text}` is not a number. Correct it, or name another column with --time-column", text=text[:40])
+        )
+    return float(digits + (match[2] or "")) * _UNITS.get(match[3], unit)

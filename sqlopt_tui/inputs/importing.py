@@ -26,7 +26,7 @@ DEFAULT_TOP = 20
 
 _GZIP_MARK = b"\x1f\x8b"
 _PROGRESS_ENTRIES = 100_000
-_SYSTEM_SCHEMAS = ("information_schema", "performance_schema", "mysql", "sys")
+SYSTEM_SCHEMAS = ("information_schema", "performance_schema", "mysql", "sys")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def read_file(
         raise unreadable(path, error) from None
     if not digests:
         raise InputError(
-            tr("{path} has no entries yet. Check slow_query_log and long_query_time.", path=path)
+            tr("{path} has no statements. Check its source, such as slow_query_log and long_query_time.", path=path)
             if is_empty or is_export
             else tr(
                 "{path} has no slow-log entries. For a CSV export give --sql-column; for other text, --encoding.",
@@ -121,7 +121,7 @@ def _case(position: int, digest: Digest) -> Case:
     first, *others = digest.samples
     case = _only_case(first)
     tables = table_names(case.sql)
-    if all((schema or case.database or "").lower() in _SYSTEM_SCHEMAS for schema, _ in tables):
+    if all((schema or case.database or "").lower() in SYSTEM_SCHEMAS for schema, _ in tables):
         raise Refused(tr("It reads none of your tables."))
     variants = []
     for entry in others:

@@ -67,8 +67,10 @@ def bind(sql: str, values: Values = (), variables: Mapping[str, Verbatim] | None
 
 
 def _placeholders(sql: str) -> Iterator[_Placeholder]:
-    previous = ""
-    for token in scan_template(sql):
+    tokens, previous = list(scan_template(sql)), ""
+    if any(token.keyword in (":=", "INTO") for token in tokens):
+        return  # It assigns its variables itself, and the guard explains why that is refused.
+    for token in tokens:
         if token.text[0] in "?%:@$" and (match := _PLACEHOLDER.match(sql, token.start)):
             name = match[match.lastgroup].lower() if match.lastgroup else None
             yield _Placeholder(match.start(), match.end(), name, previous == "IN")

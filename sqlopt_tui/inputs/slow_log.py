@@ -7,7 +7,7 @@ from sqlopt_tui.engine.sql.tokens import scan
 from sqlopt_tui.inputs.ranking import Entry
 
 _ENTRY_START = re.compile(r"# (?:Time: \d|User@Host: |Query_time: +\d)")
-_BANNER = re.compile(r".*, Version: .* started with:$|(?i:tcp port): \d+|Time\s+Id\s+Command\s+Argument")
+_BANNER = re.compile(r".*, Version: .* started with:|(?i:tcp port): \d+|Time\s+Id\s+Command\s+Argument")
 _SECONDS = re.compile(r"^# Query_time: +(\d+(?:\.\d+)?)", re.MULTILINE)
 _ROWS = re.compile(r"Rows_examined: (\d{1,20})")
 _SCHEMA = re.compile(r"Schema: (\S.*?)(?= +\w+: | *$)", re.MULTILINE)
@@ -52,7 +52,7 @@ def _blocks(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def _is_restart_banner(line: str) -> bool:
-    return (line[0] == "T" or line.endswith("started with:\n")) and bool(_BANNER.match(line))
+    return (line[0] == "T" or "started with:" in line) and bool(_BANNER.match(line))
 
 
 def _has_ended(body: list[str]) -> bool:

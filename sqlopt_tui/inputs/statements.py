@@ -10,6 +10,7 @@ from sqlopt_tui.inputs.parameters import Verbatim, scan_template
 _PROMPT = re.compile(r"^[ \t]*(?:mysql|(?:mariadb|mysql|\w+@[\w.-]+) ?\[[^\]\n]*\]) ?> ?", re.MULTILINE | re.IGNORECASE)
 _CONTINUATION = re.compile(r"^ *(?:[-'\"`]|/\*)> ?")
 _LINE_END = re.compile(r"(?:;|\\[gG])\s*(?:(?:--|#).*)?$")
+_FENCED = re.compile(r"\s*```\w*[ \t]*\n(.*)\n```\s*", re.DOTALL)
 _PASTED_SPACE = re.compile("[\u00a0\u200b\u3000\ufeff]")
 _DELIMITER = re.compile(r"delimiter[ \t]+(\S+)", re.IGNORECASE)
 _USE_LINE = re.compile(r"use[ \t]+(?:`[^`\n]+`|[\w$]+)[ \t]*(?=\n|--|#)", re.IGNORECASE)
@@ -27,7 +28,8 @@ class Statement:
 
 def split(text: str) -> Iterator[Statement]:
     """Each statement without its terminator and surrounding comments. USE and plain SETs only leave their effect."""
-    text = _without_prompts(_with_plain_spaces(text.replace("\r\n", "\n")))
+    text = _with_plain_spaces(text.replace("\r\n", "\n"))
+    text = _without_prompts(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text)
     database: str | None = None
     variables: dict[str, Verbatim] = {}
     for tokens in _token_groups(text):
@@ -51,7 +53,9 @@ def _token_groups(text: str) -> Iterator[list[Token]]:
     delimiter, resume = ";", 0
     group: list[Token] = []
     for token in scan_template(text):
-        if token.start < resume or (token.kind == "comment" and not token.text.startswith(("/*!", "/*M!"))):
+        if token.start < resume:  # A terminator can end in the middle of a word.
+            token = token._replace(text=text[resume : token.end], start=resume)
+        if not token.text or (token.kind == "comment" and not token.text.startswith(("/*!", "/*M!"))):
             continue
         if not group and (command := _DELIMITER.match(text, token.start)):
             delimiter, resume = command[1], command.end()

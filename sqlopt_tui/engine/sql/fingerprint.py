@@ -19,9 +19,9 @@ _BEFORE_SIGN = "select|and|or|between|when|then|else|interval|like"
 _FOLDS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r" (?:null|true|false|(?:[xbn]|_utf8\w*|_binary|_latin1) \?)(?= )", " ?"),
-        (r" is (not )?\?", r" is \1null"),
-        (rf" ([(,<>=!]+|{_BEFORE_SIGN}) [-+] \?", r" \1 ?"),
+        (r" (?<! is )(?<! not )(?:null|true|false)(?= )", " ?"),
+        (r" (?:[xbn]|_utf8\w*|_binary|_latin1) \?", " ?"),
+        (rf" ([(,<>=!]+|{_BEFORE_SIGN}) [-+](?= \?)", r" \1"),
         (r" (in|values?) ((?:\( )++)\?(?: , \?| \) , \( \?)*+ \)", r" \1 \2?+ )"),
         (r" limit \? (?:,|offset) \?", " limit ?"),
         (r" asc(?= )", ""),

@@ -1,0 +1,1 @@
+SELECT id FROM orders WHERE status = :status AND customer_id IN (:customers);
