@@ -1,5 +1,6 @@
 """What has been copied. Each source has a server folder of its own, with a manifest of its finished tables."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,9 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from sqlopt_tui.engine.errors import InputError
 from sqlopt_tui.engine.jsonl import write_error
+from sqlopt_tui.engine.schema import Table
 from sqlopt_tui.language import tr
-
-_MANIFEST = "copy.json"
 
 
 @dataclass(frozen=True)
@@ -19,37 +19,47 @@ class CopiedTable:
     name: str
     definition: str  # A digest, to notice a change on the source.
     copied_at: float  # Equal for the tables of one snapshot.
-    rows: int = 0
-    size_bytes: int = 0
-    is_view: bool = False
-    sampled_for: str = ""  # A digest of the statements and the cap, in a copy that is a sample.
+    sampled_for: str = ""  # A digest of the statements and the cap, if the snapshot is a sample.
     caveats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Copy:
-    source: str
-    tables: tuple[CopiedTable, ...] = ()
-    schema_version: Literal["sqlopt-copy/v1"] = "sqlopt-copy/v1"
+class _Stored:
+    schema_version: Literal["sqlopt-copy/v1"]
+    tables: list[CopiedTable]
 
 
-_FORMAT = TypeAdapter(Copy)
+_FORMAT = TypeAdapter(_Stored)
 
 
-def read_copy(folder: Path) -> Copy | None:
-    path = folder / _MANIFEST
-    try:
-        return _FORMAT.validate_json(path.read_bytes()) if path.exists() else None
-    except ValidationError:
-        raise InputError(
-            tr("{path} is damaged, or from a newer sqlopt. Run `sqlopt sandbox remove --copies`.", path=path)
-        ) from None
+class Manifest:
+    """A table is forgotten before it is touched and added once complete, so a half-made one is never reused."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._path = folder, folder / "copy.json"
+        try:
+            self.entries = _FORMAT.validate_json(self._path.read_bytes()).tables if self._path.exists() else []
+        except ValidationError:
+            raise InputError(
+                tr("{path} is damaged, or from a newer sqlopt. Run `sqlopt sandbox remove --copies`.", path=self._path)
+            ) from None
 
-def write_copy(folder: Path, copy: Copy) -> None:
-    unfinished = folder / f"{_MANIFEST}.new"
-    try:
-        unfinished.write_bytes(_FORMAT.dump_json(copy, indent=1))
-        unfinished.replace(folder / _MANIFEST)
-    except OSError as error:
-        raise write_error(unfinished, error) from None
+    def entries_for(self, tables: Sequence[Table]) -> list[CopiedTable]:
+        names = {(table.schema, table.name) for table in tables}
+        return [entry for entry in self.entries if (entry.schema, entry.name) in names]
+
+    def forget(self, tables: Sequence[Table]) -> None:
+        if gone := self.entries_for(tables):
+            self._write([entry for entry in self.entries if entry not in gone])
+
+    def add(self, entries: Iterable[CopiedTable]) -> None:
+        self._write([*self.entries, *entries])
+
+    def _write(self, entries: list[CopiedTable]) -> None:
+        unfinished = self._path.with_suffix(".new")
+        try:
+            unfinished.write_bytes(_FORMAT.dump_json(_Stored("sqlopt-copy/v1", entries), indent=1))
+            unfinished.replace(self._path)
+        except OSError as error:
+            raise write_error(unfinished, error) from None
+        self.entries = entries

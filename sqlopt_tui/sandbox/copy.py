@@ -35,6 +35,9 @@ def copy_for(
     cancel: threading.Event | None = None,
 ) -> Target:
     """Where these statements run on a copy. The first is the case; a later one that cannot run is passed over."""
-    from sqlopt_tui.sandbox.copier import Copier  # Every command imports CopyOptions; few need the driver.
+    # Every command imports CopyOptions, and few need the driver.
+    from sqlopt_tui.engine.db.reader import Reader
+    from sqlopt_tui.sandbox.copier import Copier
 
-    return Copier(source, options, progress, cancel).copy(statements, sandbox_for)
+    with Reader(source, tag="copy", cancel=cancel) as reader:
+        return Copier(reader, statements, options, progress).copy(sandbox_for)

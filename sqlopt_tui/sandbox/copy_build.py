@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import product
 
 from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.errors import ServerError, SqloptError
@@ -11,6 +12,7 @@ from sqlopt_tui.engine.schema import Table
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import copy_ddl
+from sqlopt_tui.sandbox.copy_source import SYSTEM_SCHEMAS
 
 _STAGING = "sqlopt staging "
 _TABLE_WAIT_SECONDS = 60
@@ -36,18 +38,15 @@ class Builder:
             self.connection.query(f"DROP DATABASE {quote(schema)}")
         self._staged.clear()
 
-    def stage(self, table: Table) -> tuple[Table, list[str]]:
-        """The empty table to load, and caveats."""
+    def stage(self, table: Table) -> tuple[Table, dict[str, str]]:
+        """The empty table to load, and the collations that stand in for ones that the sandbox lacks."""
         staged = self._staged[table] = replace(table, schema=f"{_STAGING}{len(self._staged)}")
         stand_ins = copy_ddl.stand_in_collations(table, self._collations)
         body = copy_ddl.rename_words(copy_ddl.blueprint(table).body, stand_ins)
         with self.blaming(table):
             self.connection.query(f"CREATE DATABASE {quote(staged.schema)}")
             self.connection.query(f"CREATE TABLE {quote(staged.schema, staged.name)} {body}")
-        return staged, [
-            tr("The sandbox has no collation {theirs}, so {ours} stands in for it.", theirs=theirs, ours=ours)
-            for theirs, ours in stand_ins.items()
-        ]
+        return staged, stand_ins
 
     def index(self, table: Table) -> None:
         self._add(self._staged[table], copy_ddl.blueprint(table).late_indexes)
@@ -61,15 +60,19 @@ class Builder:
                     tr("Another sqlopt run is using the earlier copy of {table}. Let it end first.", table=table.name)
                 )
 
-    def drop(self, schema: str, name: str) -> None:
-        for kind in ("VIEW", "TABLE"):
+    def create_schema(self, schema: str) -> None:
+        if schema and schema.lower() not in SYSTEM_SCHEMAS:
+            self.connection.query(f"CREATE DATABASE IF NOT EXISTS {quote(schema)}")
+
+    def drop(self, tables: Sequence[Table]) -> None:
+        for table, kind in product(tables, ("VIEW", "TABLE")):
             with suppress(ServerError):  # It is of the other kind.
-                self.connection.query(f"DROP {kind} IF EXISTS {quote(schema, name)}")
+                self.connection.query(f"DROP {kind} IF EXISTS {quote(table.schema, table.name)}")
 
     def publish(self, tables: Sequence[Table]) -> None:
-        for table in tables:
-            self.connection.query(f"CREATE DATABASE IF NOT EXISTS {quote(table.schema)}")
-            self.drop(table.schema, table.name)
+        for schema in {table.schema for table in tables}:
+            self.create_schema(schema)
+        self.drop(tables)
         for table, staged in self._staged.items():
             with self.blaming(table):
                 names = (quote(side.schema, side.name) for side in (staged, table))

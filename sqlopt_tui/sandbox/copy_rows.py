@@ -1,7 +1,8 @@
 """Moving rows byte for byte. The source writes each row as a line, and the sandbox loads the lines in chunks."""
 
+import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from math import inf
@@ -16,7 +17,6 @@ from sqlopt_tui.language import tr
 
 MB = 2**20
 _CHUNK_BYTES = 2 * MB
-_NAP_SECONDS = 0.1
 _AS_NUMBER = ("CAST({} AS UNSIGNED)", "CAST({} AS UNSIGNED)")
 _AS_TEXT = ("CAST({} AS CHAR)", "CONVERT({} USING utf8mb4)")
 # How to read and write the types whose own text or bytes would not load as the same value.
@@ -39,8 +39,8 @@ class OverCap(Exception):
 class Meter:
     """Counts what one snapshot reads, and holds it to the cap and the rate."""
 
-    def __init__(self, max_mb: float, rate_mb: float, is_cancelled: Callable[[], bool]) -> None:
-        self._left, self._rate, self._is_cancelled = max_mb * MB, rate_mb * MB or inf, is_cancelled
+    def __init__(self, cap_bytes: float, bytes_a_second: float, cancel: threading.Event | None) -> None:
+        self._left, self._rate, self._cancel = cap_bytes, bytes_a_second or inf, cancel or threading.Event()
         self.chunk_bytes = min(_CHUNK_BYTES, self._rate / 4)
         self._due = time.monotonic()
 
@@ -49,16 +49,20 @@ class Meter:
         if self._left < 0:
             raise OverCap
         self._due += size / self._rate
-        while may_wait and time.monotonic() < self._due and not self._is_cancelled():
-            time.sleep(max(0, min(_NAP_SECONDS, self._due - time.monotonic())))
+        if may_wait:
+            self._cancel.wait(self._due - time.monotonic())
         self._due = max(self._due, time.monotonic())  # A slow stretch earns no burst.
 
 
 @dataclass
 class Moved:
     rows: int = 0
-    size_bytes: int = 0
     has_warnings: bool = False  # Their text would quote values.
+
+
+def megabytes(tables: Sequence[Table]) -> float:
+    """The server's estimate, without secondary indexes."""
+    return sum(table.data_bytes for table in tables) / MB
 
 
 def read_chunks(
@@ -81,7 +85,7 @@ def load_chunks(
 
     def load(lines: list[bytes]) -> None:
         try:
-            moved.size_bytes += spool.write_bytes(b"\n".join([*lines, b""]))
+            spool.write_bytes(b"\n".join([*lines, b""]))
         except OSError as error:
             raise write_error(spool, error) from None
         sandbox.query(sql)

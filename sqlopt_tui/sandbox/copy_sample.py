@@ -119,8 +119,10 @@ class Sampler:
 
     def _identity(self, table: Table) -> Sequence[str]:
         """The columns by which a seed row is found again."""
+        # Not a TIMESTAMP: seeds are read in the source's zone, and rows in UTC.
+        keys = [c.name for c in table.columns if c.name in table.primary_key and c.data_type != "timestamp"]
         exact = [column.name for column in table.columns if column.length or column.data_type in INTEGER_TYPES]
-        return table.primary_key or exact[:3] or [table.columns[0].name]
+        return keys or exact[:3] or [table.columns[0].name]
 
     def _among(self, columns: Sequence[str], rows: set[Row]) -> str:
         """A condition that holds for these values, NULLs included."""

@@ -32,7 +32,7 @@ def session_variables(
     source: Connection, sandbox: Connection, statements: Sequence[str]
 ) -> tuple[tuple[tuple[str, Value], ...], list[str]]:
     """What to set in each session on the copy, and caveats. `sandbox` is left with those settings."""
-    theirs, ours = (dict(side.query("SHOW SESSION VARIABLES")) for side in (source, sandbox))
+    theirs, ours = _variables(source), _variables(sandbox)
     same_engine = source.server.flavour == sandbox.server.flavour
     wanted: dict[str, Value] = {
         name: _typed(value)
@@ -68,6 +68,10 @@ def histogram_statements(source: Connection, table: Table) -> list[str]:
         )
         return [f"{analyze} UPDATE HISTOGRAM ON {quote(column)} WITH {int(count)} BUCKETS" for column, count in found]
     return []
+
+
+def _variables(connection: Connection) -> dict[str, str]:
+    return {row[0]: row[1] or "" for row in connection.query("SHOW SESSION VARIABLES")}
 
 
 def _typed(value: str) -> Value:

@@ -1,9 +1,9 @@
 """The source's side of a copy: what the statements need, and whether it can be copied."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from sqlopt_tui.engine.db.catalog import load_tables
+from sqlopt_tui.engine.db.catalog import load_catalog
 from sqlopt_tui.engine.db.reader import Reader
 from sqlopt_tui.engine.errors import InputError, Refused, ServerError
 from sqlopt_tui.engine.schema import Catalog, Table
@@ -13,19 +13,26 @@ from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox.copy_rows import MB
 
-Name = tuple[str | None, str]
-
-_SYSTEM_SCHEMAS = ("mysql", "sys", "information_schema", "performance_schema")
+SYSTEM_SCHEMAS = ("mysql", "sys", "information_schema", "performance_schema")
 _LOCKING_ENGINES = ("myisam", "aria", "memory")
 _LOCKING_MB = 100
+_NEUTRAL = "sql_mode = '', time_zone = '+00:00'"
 
 
 def prepare_session(source: Reader) -> None:
-    """Definitions and values then read the same whatever the server's own settings are, and nothing cuts them short."""
+    """Definitions and values then read the same on any server, and no limit cuts them short."""
     source.query(
-        f"SET SESSION sql_mode = '', time_zone = '+00:00', sql_quote_show_create = 1, sql_select_limit = {2**64 - 1},"
-        " sql_big_selects = 1"
+        f"SET SESSION {_NEUTRAL}, sql_quote_show_create = 1, sql_select_limit = {2**64 - 1}, sql_big_selects = 1,"
+        " wait_timeout = 28800"
     )
+
+
+@contextmanager
+def own_settings(source: Reader) -> Iterator[None]:
+    """For a user's SQL, which means what it means under the source's own mode and zone."""
+    source.query("SET SESSION sql_mode = %s, time_zone = %s", (source.server.sql_mode, source.server.time_zone))
+    yield
+    source.query(f"SET SESSION {_NEUTRAL}")
 
 
 def readable(statements: Sequence[str], sql_mode: str) -> list[str]:
@@ -38,25 +45,24 @@ def readable(statements: Sequence[str], sql_mode: str) -> list[str]:
     return kept
 
 
-def needed_tables(source: Reader, statements: Sequence[str]) -> tuple[Catalog, list[Name]]:
-    """The tables and views to copy, and the names in the later statements that the source does not show."""
+def needed_tables(source: Reader, statements: Sequence[str]) -> Catalog:
+    """The tables and views to copy. Only those of the first statement must exist."""
     if source.server.flavour in ("tdsql", "tidb"):
         raise InputError(tr("One sandbox cannot stand in for a distributed server. Run without --copy."))
-    names = [name for sql in statements for name in table_names(sql)]
-    catalog = load_tables(source, names)
+    catalog = load_catalog(source, *statements)
     required = table_names(statements[0])
     for table in catalog.tables:
-        check_copyable(table)
+        _check_copyable(table)
         required += [(schema or table.schema, name) for schema, name in table_names(table.view_sql or "SELECT 1")]
     for schema, name in required:
         if not catalog.table(name, schema):
             _explain_absence(source, quote(schema, name))
-    return catalog, [(schema, name) for schema, name in names if not catalog.table(name, schema)]
+    return catalog
 
 
-def check_copyable(table: Table) -> None:
+def _check_copyable(table: Table) -> None:
     name, engine = quote(table.schema, table.name), table.engine.lower()
-    if table.schema.lower() in _SYSTEM_SCHEMAS:
+    if table.schema.lower() in SYSTEM_SCHEMAS:
         raise InputError(tr("{table} belongs to the server itself. Run without --copy.", table=name))
     if not table.ddl:
         grant = f"GRANT {'SELECT, SHOW VIEW' if table.is_view else 'SELECT'} ON {name}"

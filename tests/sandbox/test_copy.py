@@ -1,6 +1,7 @@
 import itertools
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,10 @@ import pytest
 
 from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.errors import Cancelled, InputError
-from sqlopt_tui.sandbox import copies
+from sqlopt_tui.engine.schema import Table
+from sqlopt_tui.sandbox.copies import Manifest
 from sqlopt_tui.sandbox.copy import CopyOptions, copy_for
+from sqlopt_tui.sandbox.copy_ddl import blueprint
 from sqlopt_tui.sandbox.samples import run_script
 from sqlopt_tui.sandbox.server import Sandbox
 from tests.support import fingerprint, flags, numbers, sqlopt
@@ -181,7 +184,8 @@ def test_settings_zones_and_histograms_follow(any_sandbox, make_database, copy):
     run(source, "ANALYZE TABLE t " + ("PERSISTENT FOR ALL" if is_mariadb else "UPDATE HISTOGRAM ON x WITH 9 BUCKETS"))
     run(
         source,
-        """REPLACE INTO mysql.time_zone VALUES (900, 'N'); REPLACE INTO mysql.time_zone_name VALUES ('Test/Seasons', 900);
+        """REPLACE INTO mysql.time_zone VALUES (900, 'N');
+        REPLACE INTO mysql.time_zone_name VALUES ('Test/Seasons', 900);
         REPLACE INTO mysql.time_zone_transition_type VALUES (900, 0, 3600, 0, 'W'), (900, 1, 9000, 1, 'S');
         REPLACE INTO mysql.time_zone_transition VALUES (900, 1711846801, 1), (900, 1729990800, 0)""",
     )
@@ -222,6 +226,28 @@ def test_a_copy_is_reused_until_it_is_stale(make_database, copy):
         copy(source, count)
 
 
+def test_an_outdated_table_cannot_stand_in_the_way(make_database, copy):
+    pair = "CREATE TABLE p (id {0} PRIMARY KEY); CREATE TABLE c (p {0}, FOREIGN KEY (p) REFERENCES p (id))"
+    source = make_database(pair.format("INT"))
+    copy(source, "SELECT * FROM c")
+    run(source, f"DROP TABLE c, p; {pair.format('BIGINT')}")
+    assert rows(copy(source, "SELECT * FROM p"), "SHOW TABLES LIKE 'c'") == []
+
+
+def test_the_sources_storage_stays_out_of_the_copy():
+    options = "/*!50100 TABLESPACE `ts` */ ENGINE=InnoDB COMMENT='TABLESPACE a' DATA DIRECTORY='/it''s/' ENCRYPTION='Y'"
+    trial = "KEY `llm_x` (`a`) COMMENT 'sqlopt trial 1'"
+    body = blueprint(Table("d", "t", ddl=f"CREATE TABLE `t` (`a` int, {trial}) {options}")).body
+    assert " ".join(body.split()) == "(`a` int) /*!50100 */ ENGINE=InnoDB COMMENT='TABLESPACE a'"
+
+
+def test_copies_at_the_same_time_take_turns(large, copy):
+    copy(large, "SELECT * FROM regions")
+    with ThreadPoolExecutor() as pool:
+        copied = list(pool.map(lambda table: copy(large, f"SELECT * FROM {table}"), ("orders", "customers")))
+    assert rows(copied[0], "SELECT (SELECT COUNT(*) FROM orders), COUNT(*) FROM customers") == [(6000, 3000)]
+
+
 def test_one_querys_tables_share_a_snapshot(make_database, copy):
     source = make_database(SMALL)
     copy(source, "SELECT * FROM a, b")
@@ -232,7 +258,7 @@ def test_one_querys_tables_share_a_snapshot(make_database, copy):
 
 
 def test_writes_during_the_copy_are_not_in_it(make_database, copy, monkeypatch):
-    monkeypatch.setattr("sqlopt_tui.sandbox.copier._REPORT_SECONDS", 0)
+    monkeypatch.setattr("sqlopt_tui.sandbox.copy_snapshot._REPORT_SECONDS", 0)
     source = make_database(SMALL + "INSERT INTO a VALUES (1)")
 
     def write(text):
@@ -249,7 +275,7 @@ def large(make_database):
 
 
 def test_a_cancelled_copy_is_never_reused(large, copy, monkeypatch):
-    monkeypatch.setattr("sqlopt_tui.sandbox.copier._REPORT_SECONDS", 0)
+    monkeypatch.setattr("sqlopt_tui.sandbox.copy_snapshot._REPORT_SECONDS", 0)
     cancel, count = threading.Event(), "SELECT COUNT(*) FROM items"
     with pytest.raises(Cancelled):
         copy(large, count, cancel=cancel, rate_mb=1, progress=lambda text: "items:" in text and cancel.set())
@@ -342,5 +368,5 @@ def test_an_account_with_only_select_gets_a_measured_index(version, sandboxes, m
 
 
 def test_the_stored_manifest_opens():
-    stored = copies.read_copy(Path(__file__).parents[1] / "data" / "copy-v1")
-    assert [(table.name, table.rows) for table in stored.tables] == [("orders", 1200)]
+    (entry,) = Manifest(Path(__file__).parents[1] / "data" / "copy-v1").entries
+    assert (entry.schema, entry.name, entry.copied_at) == ("shop", "orders", 1790000000)

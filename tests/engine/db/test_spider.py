@@ -65,7 +65,8 @@ def head():
         for number, backend in enumerate(backends):
             run(
                 backend,
-                f"""CREATE USER spider@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON shop.* TO spider@'127.0.0.1';
+                f"""CREATE USER spider@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';
+                GRANT ALL ON shop.* TO spider@'127.0.0.1';
                 {ORDERS}; CREATE TABLE skus (sku INT PRIMARY KEY); INSERT INTO skus VALUES (1), (2);
                 INSERT INTO orders SELECT seq % 5000, seq, seq % 977 FROM seq_1_to_200000 WHERE seq % 2 = {number}""",
             )
@@ -75,7 +76,8 @@ def head():
             f"""INSTALL SONAME 'ha_spider';
             {ORDERS} ENGINE = Spider COMMENT 'wrapper "mysql", table "orders"' PARTITION BY HASH (customer_id)
               (PARTITION even COMMENT '{links[0]}', PARTITION odd COMMENT '{links[1]}');
-            CREATE TABLE skus (sku INT PRIMARY KEY) ENGINE = Spider COMMENT 'wrapper "mysql", table "skus", {links[0]}'""",
+            CREATE TABLE skus (sku INT PRIMARY KEY) ENGINE = Spider
+              COMMENT 'wrapper "mysql", table "skus", {links[0]}'""",
         )
         yield target
 
