@@ -16,7 +16,7 @@ from sqlopt_tui.engine.schema import Table
 from sqlopt_tui.engine.settings import Target
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import copy_caveats, copy_source
-from sqlopt_tui.sandbox.copies import CopiedTable, Manifest
+from sqlopt_tui.sandbox.copies import NAME_PREFIX, CopiedTable, Manifest
 from sqlopt_tui.sandbox.copy import CopyOptions, SandboxFor
 from sqlopt_tui.sandbox.copy_build import Builder
 from sqlopt_tui.sandbox.copy_ddl import definition_digest
@@ -59,7 +59,7 @@ class Copier:
         source, catalog, address = self._source, self._catalog, self._source.target
         # Cloned servers share an identity, and accounts see different things, so the address counts too.
         name = _digest(source.server.identity, address.host, address.port, address.user) + "-sample" * is_sample
-        sandbox = sandbox_for(source.server, f"copy-{name}")
+        sandbox = sandbox_for(source.server, NAME_PREFIX + name)
         target = replace(sandbox.open(), database=catalog.database or None)
         with self._alone_in(sandbox.folder), Connection(sandbox.target(), cancel=self._cancel) as connection:
             builder, manifest = Builder(connection), Manifest(sandbox.folder)

@@ -1,5 +1,6 @@
 """What has been copied. Each source has a server folder of its own, with a manifest of its finished tables."""
 
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,13 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from sqlopt_tui.engine.errors import InputError
+from sqlopt_tui.engine.errors import InputError, SqloptError
 from sqlopt_tui.engine.jsonl import write_error
 from sqlopt_tui.engine.schema import Table
 from sqlopt_tui.language import tr
+from sqlopt_tui.sandbox.server import server_folders, stop
+
+NAME_PREFIX = "copy-"
 
 
 @dataclass(frozen=True)
@@ -63,3 +67,12 @@ class Manifest:
         except OSError as error:
             raise write_error(unfinished, error) from None
         self.entries = entries
+
+
+def remove_copies() -> None:
+    """Deletes every copy with its server's files."""
+    for folder in server_folders():
+        if f"-{NAME_PREFIX}" in folder.name:
+            if not stop(folder):
+                raise SqloptError(tr("{name} is in use. End the other sqlopt, then try again.", name=folder.name))
+            shutil.rmtree(folder)
