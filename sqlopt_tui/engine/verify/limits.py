@@ -1,0 +1,59 @@
+"""No tiny database reaches OFFSET 100000, so both statements are also tried with their limits moved down alike."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from sqlopt_tui.engine.sql.tokens import Edit, Token, apply_edits, tokenize
+
+# A page is a count with an offset beside it. A plain count may include another clause's offset.
+Role = Literal["offset", "page", "count"]
+
+_REACHABLE = 12
+_MEANS_NO_LIMIT = 10**9
+
+
+class _Number(NamedTuple):
+    token: Token
+    value: int
+    role: Role
+
+
+def with_small_limits(statements: Sequence[str]) -> list[str]:
+    """Large numbers all lose the same amount, so an inner LIMIT that was offset plus count still is."""
+    offsets = [n.value for sql in statements for n in _numbers(sql) if n.role == "offset" and n.value > _REACHABLE]
+    if offsets and all(any(n.value >= min(offsets) for n in _numbers(sql)) for sql in statements):
+        statements = _moved(statements, min(offsets), 2, ("offset", "count"))
+    counts = [n.value for sql in statements for n in _numbers(sql) if n.role != "offset"]
+    if large := [count for count in counts if count > _REACHABLE]:
+        floor = max([1, *(count for count in counts if count <= _REACHABLE)]) + 2
+        statements = _moved(statements, min(large), floor, ("page", "count"))
+    return list(statements)
+
+
+def _moved(statements: Sequence[str], least: int, floor: int, roles: tuple[Role, ...]) -> Sequence[str]:
+    if any(_pages_by_counting(sql, least) for sql in statements):
+        return statements
+
+    def edits(sql: str) -> list[Edit]:
+        moving = (number for number in _numbers(sql) if number.value >= least and number.role in roles)
+        return [Edit(token.start, token.end, str(value - least + floor)) for token, value, _ in moving]
+
+    return [apply_edits(sql, edits(sql)) for sql in statements]
+
+
+def _pages_by_counting(sql: str, least: int) -> bool:
+    """As `row_number <= 100` does, whose number would have to move too."""
+    tokens, limits = tokenize(sql), {number.token for number in _numbers(sql)}
+    others = (int(token.text) for token in tokens if token.text.isdecimal() and token not in limits)
+    return any(token.keyword in ("OVER", "COUNT") for token in tokens) and any(n >= least - 1 for n in others)
+
+
+def _numbers(sql: str) -> list[_Number]:
+    tokens, found = tokenize(sql), []
+    for i in (i for i, token in enumerate(tokens) if token.keyword == "LIMIT"):
+        clause = tokens[i + 1 : i + 4]
+        forms: dict[str, tuple[Role, ...]] = {",": ("offset", "page"), "OFFSET": ("page", "offset")}
+        roles = forms.get(clause[1].keyword if len(clause) == 3 else "", ("count",))
+        pairs = zip(clause[::2], roles, strict=False)
+        found += [_Number(token, int(token.text), role) for token, role in pairs if token.text.isdecimal()]
+    return [number for number in found if number.value < _MEANS_NO_LIMIT]
