@@ -6,8 +6,9 @@ from tests.support import fingerprint, flags, numbers, sqlopt
 SCHEMA = f"""
 CREATE TABLE customers (id INT PRIMARY KEY, name VARCHAR(20) NOT NULL);
 CREATE TABLE orders (
-  id INT PRIMARY KEY, customer_id INT NOT NULL, coupon VARCHAR(20) NOT NULL, batch INT NOT NULL, note VARCHAR(200) NOT NULL,
-  is_deleted TINYINT NOT NULL, CONSTRAINT fk_customer FOREIGN KEY (customer_id) REFERENCES customers (id), KEY ix_deleted (is_deleted)
+  id INT PRIMARY KEY, customer_id INT NOT NULL, coupon VARCHAR(20) NOT NULL, batch INT NOT NULL,
+  note VARCHAR(200) NOT NULL, is_deleted TINYINT NOT NULL,
+  CONSTRAINT fk_customer FOREIGN KEY (customer_id) REFERENCES customers (id), KEY ix_deleted (is_deleted)
 );
 INSERT INTO customers SELECT n, CONCAT('name', n) FROM {numbers(4)};
 INSERT INTO orders SELECT n, 1 + n % 4, CONCAT('C', n % 9973), n % 5000, REPEAT('x', 150), 0 FROM {numbers(50000)};

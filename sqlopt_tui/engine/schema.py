@@ -5,6 +5,7 @@ from typing import Literal
 
 Flavour = Literal["mysql", "mariadb", "tidb", "tdsql"]
 
+SYSTEM_SCHEMAS = frozenset({"mysql", "sys", "information_schema", "performance_schema"})
 INTEGER_TYPES = frozenset({"tinyint", "smallint", "mediumint", "int", "bigint"})
 NUMBER_TYPES = INTEGER_TYPES | {"decimal", "float", "double"}
 TEXT_TYPES = frozenset({"tinytext", "text", "mediumtext", "longtext"})

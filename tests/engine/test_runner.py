@@ -6,7 +6,7 @@ import pytest
 from sqlopt_tui.engine import events, store
 from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.records import Case, Proposal
-from sqlopt_tui.engine.rounds import loop
+from sqlopt_tui.engine.rounds import loop, proposers
 from sqlopt_tui.engine.settings import Settings
 from sqlopt_tui.workspace import Workspace
 from tests.loop_support import HIDDEN_KEY, INDEX, SLOW
@@ -132,6 +132,7 @@ async def test_a_fix_with_both_parts_is_timed_in_halves_and_priced(start, small_
         await play(
             runner, Proposal("dba", "SELECT id FROM orders WHERE batch = 7", ("CREATE INDEX b ON orders (batch)",))
         )
+        await runner.cancel()
     attempt = runner.state.rounds[0].attempt
     halves = attempt.parts.rewrite_only, attempt.parts.index_only
     assert [race.candidate.rows_read > 50_000 for race in (*halves, attempt.race)] == [True, True, False]
@@ -148,8 +149,6 @@ async def test_with_auto_the_advisor_costs_no_tokens_when_little_is_left(start):
 
 
 async def test_with_auto_the_advisors_fix_stands_if_the_model_does_not_beat_it(start, monkeypatch):
-    from sqlopt_tui.engine.rounds import proposers
-
     advise = proposers.Advisor.advise
     monkeypatch.setattr(proposers.Advisor, "advise", lambda *a: replace(advise(*a), little_left=False))
     with ScriptedModel(proposal(""), reviews=[review()]) as model:

@@ -229,6 +229,7 @@ def _open(target: Target, options: dict[str, Any]) -> "pymysql.Connection[Any]":
     # Raised outside the handler: the driver's frames hold the password.
     advice = {
         1045: tr("Check the user and password (-u, -p)."),
+        1524: tr("Check the user and password (-u, -p)."),  # MySQL's decoy for an unknown user.
         1044: tr("Grant this account SELECT on the database, or choose another (-D)."),
         1049: tr("Check the database name (-D)."),
     }.get(code) or tr("Check the host, port, socket and TLS options, or run `sqlopt doctor`.")

@@ -10,7 +10,7 @@ from sqlopt_tui.engine.indexes import ddl
 from sqlopt_tui.engine.indexes.whitelist import accept_ddl
 from sqlopt_tui.engine.lab import Lab
 from sqlopt_tui.engine.records import IndexSpec, Proposal
-from sqlopt_tui.engine.schema import Index
+from sqlopt_tui.engine.schema import SYSTEM_SCHEMAS, Index
 from sqlopt_tui.engine.sql.guard import called_functions, check
 from sqlopt_tui.engine.sql.hints import has_hint, rename_hints
 from sqlopt_tui.engine.sql.parse import table_names
@@ -19,7 +19,6 @@ from sqlopt_tui.engine.state import RunState
 from sqlopt_tui.language import tr
 
 MAX_INDEXES_A_ROUND = 8
-_SYSTEM_SCHEMAS = frozenset({"mysql", "sys", "information_schema", "performance_schema"})
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def _check_candidate(lab: Lab, original: str, candidate: str) -> None:
     if check(candidate, sql_mode) != kind:
         raise Refused(tr("The original is a {kind}, so the rewrite must be one too.", kind=kind.upper()))
     for schema, table in set(table_names(candidate)) - set(table_names(original)):
-        if (schema or "").lower() in _SYSTEM_SCHEMAS:
+        if (schema or "").lower() in SYSTEM_SCHEMAS:
             raise Refused(tr("A rewrite may not read {schema}.{table}.", schema=schema, table=table))
     # A read-only session does not stop all that a stored function can do.
     if new_calls := called_functions(candidate) - called_functions(original):

@@ -11,7 +11,7 @@ from typing import Literal
 from sqlglot import exp
 
 from sqlopt_tui.engine.errors import Refused
-from sqlopt_tui.engine.sql.parse import parse
+from sqlopt_tui.engine.sql.parse import check_length, parse
 from sqlopt_tui.engine.sql.tokens import Token, scan, tokenize
 from sqlopt_tui.language import tr
 
@@ -37,7 +37,8 @@ _EXECUTED_COMMENT = re.compile(r"/\*(!|M!|T!|\s*(proxy|sets?\s*:|shardkey\s*:))"
 @lru_cache(maxsize=256)
 def check(sql: str, sql_mode: str = "") -> Kind:
     """Returns the kind of one harmless statement, or raises Refused."""
-    if not tokenize(sql[:100_000]) and len(sql) <= 100_000:
+    check_length(sql)
+    if not tokenize(sql):
         raise Refused(tr("There is no statement. Give one SELECT, UPDATE or DELETE."))
     _check_tokens(sql, sql_mode)
     tree = parse(sql)

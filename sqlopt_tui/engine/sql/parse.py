@@ -36,10 +36,14 @@ def parse(sql: str) -> exp.Expr:
     raise Refused(message)
 
 
-def parsable_text(sql: str) -> str:
-    """`sql` within the limits, with what the parser need not see blanked in place."""
+def check_length(sql: str) -> None:
     if len(sql) > MAX_CHARACTERS:
         raise Refused(tr("The statement is longer than {limit:,} characters. Shorten it.", limit=MAX_CHARACTERS))
+
+
+def parsable_text(sql: str) -> str:
+    """`sql` within the limits, with what the parser need not see blanked in place."""
+    check_length(sql)
     tokens, depth = tokenize(sql), 0
     for token in tokens:
         depth += (token.keyword == "(") - (token.keyword == ")")

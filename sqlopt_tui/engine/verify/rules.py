@@ -55,7 +55,13 @@ def _more_shards(facts: Facts) -> str | None:
                 before=known,
                 after=count or tr("an unknown number of"),
             )
+    if _scans_every_shard(facts.attempt.plan) and not _scans_every_shard(facts.baseline.plan):
+        return tr("It scans every shard, and the original does not.")
     return None
+
+
+def _scans_every_shard(plan: Plan) -> bool:
+    return bool(plan.distributed and plan.distributed.has_full_shard_scan)
 
 
 def _shards(plan: Plan) -> dict[str, int | None]:

@@ -48,7 +48,7 @@ def test_cancel_kills_the_query_on_the_server(small_shop_anywhere):
 
 def test_leaving_a_huge_result_early_does_not_drain_it(small_shop_anywhere):
     with Reader(small_shop_anywhere, timeout=600) as reader:
-        with reader.stream(Query("SELECT a.id FROM orders a, orders b, orders c")) as result:
+        with reader.stream(Query("SELECT a.id FROM orders a JOIN orders b ON b.id + 0 > a.id")) as result:
             assert next(result.rows)
         assert reader.value("SELECT 1") == 1
 

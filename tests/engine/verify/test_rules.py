@@ -7,8 +7,8 @@ from sqlopt_tui.engine.records import Label, Proposal
 from sqlopt_tui.engine.verify.rules import Facts, apply_rules
 
 
-def plan(access, shards=("p0",)):
-    sharded = f.DistributedContext("partitions", (f.ShardedTable("t", ("k",), shards, 4),), None, None)
+def plan(access, shards=("p0",), scans_all=None):
+    sharded = f.DistributedContext("partitions", (f.ShardedTable("t", ("k",), shards, 4),), None, scans_all)
     return f.Plan((f.PlanStep("t", "t", access=access),), distributed=sharded)
 
 
@@ -37,6 +37,7 @@ RISKY = "功能风险高，需人工确认"
         ({"comparison": f.Comparison("inconclusive", "unknown"), "is_rewrite": False}, (), None, "正优化"),
         ({}, ("x",), "assumption", RISKY),
         ({"plan": plan("ref", ("p0", "p1"))}, (), "more_shards", RISKY),
+        ({"plan": plan("ref", scans_all=True)}, (), "more_shards", RISKY),
         ({"plan": plan("ref", None)}, (), "more_shards", RISKY),
         ({"side_checks": (f.SideCheck("workload", "", LOSS),)}, (), "workload", RISKY),
         ({"side_checks": (f.SideCheck("parameters", "", LOSS),)}, (), "other_parameters", "部分合理"),
