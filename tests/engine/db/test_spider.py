@@ -131,6 +131,11 @@ def test_a_hidden_shard_key_goes_from_all_shards_to_one(head, tmp_path):
         40,
         "faster",
     )
+    assert attempt.search.outcome == "none_found"
+    with Connection(head) as connection:  # The search's made-up rows went to no backend.
+        assert connection.value("SELECT COUNT(*) FROM orders") == 200_000
+    stored = [path for path in store.run_dir(case["run_id"]).rglob("*") if path.is_file()]
+    assert [path for path in stored if PASSWORD.encode() in path.read_bytes()] == []
 
 
 def test_an_index_is_only_untested_advice(head, tmp_path):
