@@ -15,11 +15,11 @@ from sqlopt_tui.engine.db.digests import TABLE as DIGEST_TABLE
 from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, ConnectError, InputError, ModelError, ServerError, SqloptError
 from sqlopt_tui.engine.indexes.journal import abandoned_journals, read_intents
 from sqlopt_tui.engine.llm.client import complete
+from sqlopt_tui.engine.schema import SYSTEM_SCHEMAS
 from sqlopt_tui.engine.settings import Settings, Target
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.inputs.config import config_path
 from sqlopt_tui.inputs.connections import FIELDS
-from sqlopt_tui.inputs.importing import SYSTEM_SCHEMAS
 from sqlopt_tui.language import later, tr
 from sqlopt_tui.sandbox import programs
 from sqlopt_tui.sandbox.server import Sandbox

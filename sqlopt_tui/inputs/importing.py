@@ -14,6 +14,7 @@ from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.db.digests import read_totals
 from sqlopt_tui.engine.errors import InputError, Refused
 from sqlopt_tui.engine.records import Case
+from sqlopt_tui.engine.schema import SYSTEM_SCHEMAS
 from sqlopt_tui.engine.settings import Target
 from sqlopt_tui.engine.sql.parse import table_names
 from sqlopt_tui.inputs import cases, exports, slow_log
@@ -26,7 +27,6 @@ DEFAULT_TOP = 20
 
 _GZIP_MARK = b"\x1f\x8b"
 _PROGRESS_ENTRIES = 100_000
-SYSTEM_SCHEMAS = ("information_schema", "performance_schema", "mysql", "sys")
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,10 @@ from itertools import product
 from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.errors import ServerError, SqloptError
 from sqlopt_tui.engine.indexes.online import lock_name
-from sqlopt_tui.engine.schema import Table
+from sqlopt_tui.engine.schema import SYSTEM_SCHEMAS, Table
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import copy_ddl
-from sqlopt_tui.sandbox.copy_source import SYSTEM_SCHEMAS
 
 _STAGING = "sqlopt staging "
 _TABLE_WAIT_SECONDS = 60

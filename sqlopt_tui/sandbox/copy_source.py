@@ -6,14 +6,13 @@ from contextlib import contextmanager, suppress
 from sqlopt_tui.engine.db.catalog import load_catalog
 from sqlopt_tui.engine.db.reader import Reader
 from sqlopt_tui.engine.errors import InputError, Refused, ServerError
-from sqlopt_tui.engine.schema import Catalog, Table
+from sqlopt_tui.engine.schema import SYSTEM_SCHEMAS, Catalog, Table
 from sqlopt_tui.engine.sql.guard import check
 from sqlopt_tui.engine.sql.parse import table_names
 from sqlopt_tui.engine.sql.tokens import quote
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox.copy_rows import MB
 
-SYSTEM_SCHEMAS = ("mysql", "sys", "information_schema", "performance_schema")
 _LOCKING_ENGINES = ("myisam", "aria", "memory")
 _LOCKING_MB = 100
 _NEUTRAL = "sql_mode = '', time_zone = '+00:00'"

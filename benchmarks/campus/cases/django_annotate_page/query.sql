@@ -1,0 +1,1 @@
+SELECT `learner`.`id`, `learner`.`email`, COUNT(`enrolment`.`id`) AS `courses` FROM `learner` LEFT OUTER JOIN `enrolment` ON (`learner`.`id` = `enrolment`.`learner_id`) GROUP BY `learner`.`id` ORDER BY `learner`.`date_joined` DESC LIMIT 25;

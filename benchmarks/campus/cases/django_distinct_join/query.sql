@@ -1,0 +1,1 @@
+SELECT DISTINCT `course`.`id`, `course`.`title` FROM `course` INNER JOIN `enrolment` ON (`course`.`id` = `enrolment`.`course_id`) WHERE (`enrolment`.`progress` > 10 AND `course`.`published`) ORDER BY `course`.`title` ASC LIMIT 50;

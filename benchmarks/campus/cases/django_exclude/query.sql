@@ -1,0 +1,1 @@
+SELECT `learner`.`id`, `learner`.`email` FROM `learner` WHERE (`learner`.`school_id` = 17 AND NOT (`learner`.`id` IN (SELECT U0.`LearnerID` FROM `invoice` U0 WHERE U0.`Status` = 'paid'))) ORDER BY `learner`.`id` ASC;

@@ -1,0 +1,1 @@
+SELECT `invoice`.`Status`, SUM(`invoice`.`Amount`) AS `total` FROM `invoice` WHERE (EXTRACT(MONTH FROM `invoice`.`IssuedOn`) = 3 AND EXTRACT(YEAR FROM `invoice`.`IssuedOn`) = 2024) GROUP BY `invoice`.`Status` ORDER BY NULL;

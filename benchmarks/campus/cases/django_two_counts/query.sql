@@ -1,0 +1,1 @@
+SELECT `learner`.`id`, COUNT(DISTINCT `enrolment`.`id`) AS `courses`, COUNT(DISTINCT `invoice`.`InvoiceID`) AS `invoices` FROM `learner` LEFT OUTER JOIN `enrolment` ON (`learner`.`id` = `enrolment`.`learner_id`) LEFT OUTER JOIN `invoice` ON (`learner`.`id` = `invoice`.`LearnerID`) WHERE `learner`.`school_id` IN (3, 4) GROUP BY `learner`.`id` ORDER BY `learner`.`id`;

@@ -1,0 +1,1 @@
+select enrolment0_.id as col_0_0_, learner1_.email as col_1_0_ from enrolment enrolment0_ cross join learner learner1_ where enrolment0_.learner_id=learner1_.id and (learner1_.email='l900@example.org' or enrolment0_.mentor_id=900) order by enrolment0_.id;

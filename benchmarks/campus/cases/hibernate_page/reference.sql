@@ -1,0 +1,1 @@
+SELECT a.id AS id1_0_, a.answers AS answers2_0_, a.score AS score3_0_ FROM (SELECT id FROM attempt ORDER BY submitted_at DESC LIMIT 180000, 30) p JOIN attempt a ON a.id = p.id ORDER BY a.submitted_at DESC;

@@ -1,0 +1,1 @@
+select * from `notifications` where `notifications`.`notifiable_type` = 'Learner' and `notifications`.`notifiable_id` = 4242 and `notifications`.`notifiable_id` is not null and `read_at` is null order by `created_at` desc;

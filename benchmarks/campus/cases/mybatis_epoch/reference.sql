@@ -1,0 +1,1 @@
+SELECT quiz_no, COUNT(1) AS cnt FROM attempt WHERE 1 = 1 AND started_epoch >= UNIX_TIMESTAMP('2024-05-20') AND started_epoch < UNIX_TIMESTAMP('2024-05-21') GROUP BY quiz_no ORDER BY cnt DESC, quiz_no LIMIT 10;

@@ -1,0 +1,1 @@
+SELECT `learner`.* FROM `learner` WHERE `learner`.`email` = 'l77@example.org' LIMIT 1;

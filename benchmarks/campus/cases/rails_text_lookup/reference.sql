@@ -1,0 +1,2 @@
+CREATE INDEX ref_1 ON notifications (url(20));
+SELECT 1 AS one FROM `notifications` WHERE `notifications`.`url` = '/n/00000000000000000000000000000000' LIMIT 1;

@@ -1,0 +1,1 @@
+UPDATE `enrolment` SET `enrolment`.`state` = 'dropped' WHERE `enrolment`.`mentor_id` IN (SELECT `learner`.`id` FROM `learner` WHERE `learner`.`school_id` = 9 AND `learner`.`deleted_at` IS NOT NULL) AND `enrolment`.`state` = 'active';
