@@ -1,5 +1,6 @@
--- gateway_ref is text. Comparing it with numbers reads every row, but quoting them changes what matches.
-SELECT p.id, p.method, p.amount, o.status
-FROM payments p
-JOIN orders o ON o.id = p.order_id
-WHERE p.gateway_ref IN (900013013, 901300013, 902210013, 900650013);
+-- gateway_ref is text. Comparing it with a number reads every row, but quoting the number changes what matches.
+SELECT 'charge' AS side, order_id, amount FROM payments WHERE gateway_ref = 900013013
+UNION ALL
+SELECT 'retry', order_id, amount FROM payments WHERE gateway_ref = 901300013
+UNION ALL
+SELECT 'disputed', order_id, amount FROM payments WHERE gateway_ref IN (902210013, 900650013);

@@ -39,14 +39,7 @@ class _Commands(click.Group):
         return command
 
     def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
-        arguments = list(sys.argv[1:] if args is None else args)
-        name = next(
-            (word for word in arguments[:1] + arguments[2:3] * (arguments[:1] == ["--lang"]) if word in _MODULES), None
-        )
-        if name:
-            arguments.remove(name)
-        if name or arguments[:1] not in (["--help"], ["--version"]):
-            arguments.insert(0, name or "workbench")
+        arguments = _with_command_first(list(sys.argv[1:] if args is None else args))
         try:
             sys.exit(super().main(arguments, "sqlopt", standalone_mode=False) or 0)
         except click.ClickException as error:
@@ -64,6 +57,23 @@ class _Commands(click.Group):
         except SqloptError as error:
             failure = error
         _report(failure, as_json="--json" in arguments)
+
+
+def _with_command_first(arguments: list[str]) -> list[str]:
+    """Flags may come before the command, as they do with mysqladmin. With no command it is the workbench."""
+    if arguments[:1] in (["--help"], ["--version"]):
+        return arguments
+    for position, word in enumerate(arguments):
+        if word in _MODULES and not (position and _takes_a_value(arguments[position - 1])):
+            return [word, *arguments[:position], *arguments[position + 1 :]]
+    return ["workbench", *arguments]
+
+
+def _takes_a_value(flag: str) -> bool:
+    from sqlopt_tui.cli.workbench import command
+
+    options = (option for option in command.params if isinstance(option, click.Option) and not option.is_flag)
+    return flag not in ("-p", "--password") and any(flag in option.opts for option in options)
 
 
 def _report(failure: SqloptError, *, as_json: bool) -> None:

@@ -8,11 +8,12 @@ from sqlopt_tui.cli.options import Resolved, common_options, connection_options,
 from sqlopt_tui.cli.output import say, show, show_json
 from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, ConnectError
 from sqlopt_tui.engine.indexes.ddl import drop_sql
-from sqlopt_tui.engine.indexes.journal import Intent, abandoned_journals, read_intents
+from sqlopt_tui.engine.indexes.journal import pending_intents
 from sqlopt_tui.engine.indexes.recovery import recover_dead_runs
 from sqlopt_tui.engine.records import Cleanup
 from sqlopt_tui.language import tr
 from sqlopt_tui.reports.summary import leftovers
+from sqlopt_tui.sandbox.server import folder_target, is_running, server_folders
 
 
 @click.command("cleanup")
@@ -26,7 +27,7 @@ def command(as_json: bool, **options: Any) -> int:
     resolved = resolve(options)
     results = list(_recover(resolved))
     # A stopped sandbox is cleaned when it is next used.
-    elsewhere = [intent for intent in _pending() if not intent.target.is_sandbox]
+    elsewhere = [intent for intent in pending_intents() if not intent.target.is_sandbox]
     dropped = tuple(key for result in results for key in result.dropped)
     if resolved.has_connection:
         failed = tuple(key for result in results for key in result.failed)
@@ -46,20 +47,17 @@ def command(as_json: bool, **options: Any) -> int:
     return EXIT_INDEX_LEFT if failed else 0
 
 
-def _pending() -> list[Intent]:
-    return [intent for path in abandoned_journals() for intent in read_intents(path)]
-
-
 def _recover(resolved: Resolved) -> Iterator[Cleanup]:
     lock_wait = resolved.settings.lock_wait_seconds
     if resolved.has_connection:
         yield from (recover_dead_runs(replace(t, database=None), lock_wait, say) for t in resolved.targets)
         return
-    for target in dict.fromkeys(replace(intent.target, database=None) for intent in _pending()):
+    named = (replace(intent.target, database=None) for intent in pending_intents() if not intent.target.is_sandbox)
+    sandboxes = (folder_target(folder) for folder in server_folders() if is_running(folder))
+    for target in dict.fromkeys([*named, *sandboxes]):
         # A journal holds no password. The configured one is sent only to the server that it is for.
         known = resolved.target if resolved.target.label == target.label else target
         try:
             yield recover_dead_runs(replace(known, database=None), lock_wait, say)
         except ConnectError as error:
-            if not target.is_sandbox:
-                say(str(error))
+            say(str(error))

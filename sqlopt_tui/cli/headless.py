@@ -71,6 +71,10 @@ def _narrate(prefix: str, event: events.Event) -> None:
             say(f"{prefix}: {text}")
         case events.Executed(round=number, attempt=attempt):
             change = wording.change(attempt.race) if attempt.race else ""
-            say(f"{prefix}: " + tr("round {number}", number=number) + f" {attempt.label} {change}".rstrip())
+            say(
+                f"{prefix}: "
+                + tr("round {number}", number=number)
+                + f" {wording.name(attempt.label)} {change}".rstrip()
+            )
         case events.PointReached(point=point):
             say(f"{prefix}: → {point}")

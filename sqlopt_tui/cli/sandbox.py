@@ -7,6 +7,9 @@ import click
 from sqlopt_tui.cli.options import common_options
 from sqlopt_tui.cli.output import say, show, show_json
 from sqlopt_tui.engine.errors import SqloptError
+from sqlopt_tui.engine.indexes.journal import forget_sandbox_journals
+from sqlopt_tui.engine.indexes.recovery import recover_dead_runs
+from sqlopt_tui.engine.settings import Settings
 from sqlopt_tui.home import data_dir
 from sqlopt_tui.language import tr
 from sqlopt_tui.sandbox import server
@@ -29,6 +32,7 @@ def start(version: str | None, mysqld: str | None, samples: bool, as_json: bool,
     with server.Sandbox(version, mysqld=mysqld, progress=say) as sandbox:
         if samples:
             load_shop(sandbox)
+        recover_dead_runs(sandbox.target(), Settings().lock_wait_seconds, say)
         sandbox.pin()
     _print_status([sandbox.folder], as_json)
 
@@ -63,6 +67,7 @@ def remove(copies: bool, as_json: bool, **options: Any) -> None:
         shutil.rmtree(folder)
     if not copies:
         shutil.rmtree(data_dir("sandbox") / "programs", ignore_errors=True)
+        forget_sandbox_journals()
     _print_status(server.server_folders(), as_json)
 
 

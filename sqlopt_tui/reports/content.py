@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from sqlopt_tui.engine.findings import Attempt, Plan, Rows, Search, Timing
+from sqlopt_tui.engine.findings import Attempt, Cell, Plan, Rows, Search, Timing
 from sqlopt_tui.engine.indexes.ddl import create_sql
 from sqlopt_tui.engine.machine import AWAITS_DBA
 from sqlopt_tui.engine.records import Decision
@@ -53,7 +53,9 @@ def _fix(run: RunState, round_: Round) -> Iterator[Block]:
     attempt, review = round_.attempt, round_.review
     assert attempt and round_.proposal and run.baseline
     if review and run.end_state in AWAITS_DBA:
-        yield Paragraph(f"{review.conclusion} ({review.rule or review.reviewer}): {review.reason}", is_warning=True)
+        yield Paragraph(
+            f"{wording.name(review.conclusion)} · {review.rule or review.reviewer}: {review.reason}", is_warning=True
+        )
     yield from (Paragraph(tr("Assumes: {text}", text=text), is_warning=True) for text in round_.proposal.assumptions)
     yield Heading(3, tr("The change"))
     if attempt.is_rewrite:
@@ -143,6 +145,8 @@ def _verification(run: RunState, attempt: Attempt) -> Iterator[str]:
             trials=search.trials,
             non_empty=search.non_empty_trials,
         )
+    elif search and search.outcome == "found":
+        yield tr("They do not match on all data. See the counterexample.")
     elif search and search.outcome in ("no_evidence", "unavailable"):
         yield tr("The counterexample search gave no evidence. {reason}", reason=search.reason)
     kinds = {check.kind for check in attempt.side_checks}
@@ -179,9 +183,9 @@ def _rounds(run: RunState) -> Iterator[Block]:
         (
             str(round_.number),
             round_.proposal.proposer,
-            round_.attempt.label,
+            wording.name(round_.attempt.label),
             wording.change(round_.attempt.race) if round_.attempt.race else round_.attempt.exec_error or "",
-            round_.review.conclusion if round_.review else "",
+            wording.name(round_.review.conclusion) if round_.review else "",
         )
         for round_ in run.rounds
         if round_.attempt and round_.proposal
@@ -195,7 +199,13 @@ def _rounds(run: RunState) -> Iterator[Block]:
 
 
 def _cells(rows: Rows) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple("NULL" if cell is None else str(cell) for cell in row) for row in rows)
+    """Text is quoted where its spaces, or its being the word NULL, would not show."""
+
+    def shown(cell: Cell) -> str:
+        is_unclear = isinstance(cell, str) and (cell in ("", "NULL") or cell != " ".join(cell.split()))
+        return "NULL" if cell is None else repr(cell) if is_unclear else str(cell)
+
+    return tuple(tuple(map(shown, row)) for row in rows)
 
 
 def _count(number: float | None) -> str:

@@ -2,8 +2,9 @@
 
 from sqlopt_tui.engine.findings import Race, Timing
 from sqlopt_tui.engine.machine import END_NAMES, Point
+from sqlopt_tui.engine.records import Conclusion, Label
 from sqlopt_tui.engine.state import RunState
-from sqlopt_tui.language import later, tr
+from sqlopt_tui.language import current_language, later, tr
 
 _ACTIONS = {
     Point.END_OK: later("Ready to adopt."),
@@ -11,6 +12,40 @@ _ACTIONS = {
     Point.END_MAX_C: later("Round {round} was faster but did not pass review. A DBA must decide."),
     Point.END_MAX_N: later("No fix was found. Rewrite it by hand, or leave it."),
 }
+
+
+# The Chinese names are the states' real ones. In English these words stand beside them.
+ENGLISH_LABELS = {
+    Label.NO_SQL: "no proposal",
+    Label.UNPARSABLE: "unreadable reply",
+    Label.SQL_ERROR: "SQL error",
+    Label.MISMATCH: "results differ",
+    Label.IDENTICAL: "same SQL",
+    Label.WORSE: "slower",
+    Label.UNCHANGED: "no change",
+    Label.POSITIVE: "faster",
+}
+ENGLISH_CONCLUSIONS = {
+    Conclusion.PASS: "passed",
+    Conclusion.PARTLY_SOUND: "partly sound",
+    Conclusion.NO_CLEAR_GAIN: "no clear gain",
+    Conclusion.UNCLEAR: "unclear",
+    Conclusion.RISKY: "risky",
+}
+ENGLISH_ENDS = {
+    Point.END_OK: "fixed",
+    Point.END_MAN: "needs a DBA",
+    Point.END_MAX_C: "unconfirmed candidate",
+    Point.END_MAX_N: "no gain found",
+}
+
+
+def name(state: Label | Conclusion | Point) -> str:
+    if isinstance(state, Point):
+        chinese, english = END_NAMES[state], ENGLISH_ENDS[state]
+    else:
+        chinese, english = state, ENGLISH_LABELS[state] if isinstance(state, Label) else ENGLISH_CONCLUSIONS[state]
+    return f"{chinese} ({english})" if current_language() == "en" else chinese
 
 
 def duration(seconds: float) -> str:
@@ -42,7 +77,7 @@ def megabytes(size: int | None) -> str:
 
 def outcome(run: RunState) -> str:
     if run.end_state:
-        return f"{run.end_state} {END_NAMES[run.end_state]}"
+        return f"{run.end_state} {name(run.end_state)}"
     return {"failed": tr("failed"), "cancelled": tr("cancelled")}.get(run.status) or tr("not finished")
 
 

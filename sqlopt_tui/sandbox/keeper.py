@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -28,6 +29,9 @@ def keep(folder: Path, command: list[str]) -> None:
                 continue
             server.terminate()
             server.wait()
+        # A socket whose path would be too long has a temporary folder of its own.
+        with suppress(OSError):
+            Path((folder / "socket").read_text()).parent.rmdir()
 
 
 if __name__ == "__main__":

@@ -47,6 +47,12 @@ def test_one_bad_case_stops_no_other_and_resume_repeats_nothing_finished(small_s
     assert len(store.list_runs()) == 2
 
 
+def test_flags_may_come_before_the_command(small_shop, tmp_path):
+    (tmp_path / "case.sql").write_text("SELECT 1 FROM orders WHERE id = 1")
+    outcome = sqlopt("-D", "demo", *flags(small_shop), "--json", "run", tmp_path)
+    assert outcome.json["cases"][0]["end_state"] == "S-END-MAX-N"
+
+
 def test_dml_is_tuned_but_never_sent(small_shop, tmp_path):
     (tmp_path / "purge.sql").write_text("DELETE FROM orders WHERE coupon = 'C77'")
     before = fingerprint(small_shop)

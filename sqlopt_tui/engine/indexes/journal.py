@@ -66,3 +66,14 @@ def abandoned_journals() -> list[Path]:
         except FileNotFoundError:
             continue
     return found
+
+
+def pending_intents() -> list[Intent]:
+    return [intent for path in abandoned_journals() for intent in read_intents(path)]
+
+
+def forget_sandbox_journals() -> None:
+    """For when the sandbox's data is gone, and its trial indexes with it."""
+    for path in abandoned_journals():
+        if all(intent.target.is_sandbox for intent in read_intents(path)):
+            path.unlink()

@@ -1,6 +1,7 @@
 """Removing exactly what a journal names: at the end of a run, or after a run has died."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from sqlopt_tui.language import tr
 
 _NO_SUCH_TABLE = (1049, 1146)
 _DROP_ATTEMPTS = 5
+_NEWBORN_SECONDS = 60
 _ORPHAN_WAIT_SECONDS = 3600
 
 
@@ -73,7 +75,9 @@ def _recover(connection: Connection, lock_wait: int, progress: Callable[[str], N
         is_settled = False
         try:
             intents = read_intents(path)
-            if all(intent.server_identity == connection.server.identity for intent in intents):
+            if not intents:  # A live run may have made it a moment ago, and be about to lock it.
+                is_settled = time.time() - path.stat().st_mtime > _NEWBORN_SECONDS
+            elif all(intent.server_identity == connection.server.identity for intent in intents):
                 failures_before = len(result.failed)
                 hold_run_lock(connection, path.stem, progress)
                 for intent in intents:
