@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from sqlopt_tui.engine.advisor.terms import Term, TermReader, strongest
+from sqlopt_tui.engine.advisor.terms import Term, TermReader, is_merged, strongest
 from sqlopt_tui.engine.schema import Catalog, KeyPart, Table
 from sqlopt_tui.engine.sql.resolve import BaseColumn, Resolver, Source
 from sqlopt_tui.engine.sql.spans import Spans
@@ -75,7 +75,7 @@ def _add_order(block: exp.Expr, resolver: Resolver, accesses: dict[Source, Acces
     group, order, selected = block.args.get("group"), block.args.get("order"), _selected(block)
     aggregates = _aggregates(selected)
     grouped = group.expressions if group else selected if block.args.get("distinct") else []
-    for source, parts in _key_parts(grouped, selected, resolver).items():
+    for source, parts in _key_parts(grouped, block, resolver).items():
         if source in accesses:
             accesses[source].group = parts
     limit = 1 if isinstance(block.parent, exp.Exists) else _limit(block)
@@ -83,7 +83,7 @@ def _add_order(block: exp.Expr, resolver: Resolver, accesses: dict[Source, Acces
     if aggregates or group:
         extremes = [call.this for call in aggregates if isinstance(call, (exp.Min, exp.Max))]
         ordered, limit = (extremes[:1], 1) if len(extremes) == len(aggregates) and not group else ([], None)
-    orders = _key_parts(ordered, selected, resolver) if ordered else dict.fromkeys(resolver.sources(block), ())
+    orders = _key_parts(ordered, block, resolver) if ordered else dict.fromkeys(resolver.sources(block), ())
     for source, parts in orders.items():
         if source in accesses and (parts or not accesses[source].order):
             accesses[source].order, accesses[source].limit = parts, limit
@@ -104,24 +104,24 @@ def _limit(block: exp.Expr) -> int | None:
     return sum(int(count.name) for count in counts) if counts and all(count.is_int for count in counts) else None
 
 
-def _key_parts(
-    items: list[exp.Expr], selected: list[exp.Expr], resolver: Resolver
-) -> dict[Source, tuple[KeyPart, ...]]:
+def _key_parts(items: list[exp.Expr], block: exp.Expr, resolver: Resolver) -> dict[Source, tuple[KeyPart, ...]]:
     """For each table that has every one of these ORDER BY or GROUP BY items as a plain column."""
     found: dict[Source, list[KeyPart]] = {}
     for item in items:
         node = item.this if isinstance(item, exp.Ordered) else item
-        if node.is_int and 0 < int(node.name) <= len(selected):
-            node = selected[int(node.name) - 1]
-        for base in resolver.base_columns(node):
+        numbered = resolver.outputs(block)[node.to_py() - 1 :] if node.is_int else []
+        for base in resolver.base_columns(numbered[0][1][0] if numbered and numbered[0][1] else node):
             found.setdefault(base.source, []).append(KeyPart(base.column.name, descending=bool(item.args.get("desc"))))
     return {source: tuple(parts) for source, parts in found.items() if len(parts) == len(items)}
 
 
-def _used_columns(tree: exp.Expr, blocks: list[exp.Expr], resolver: Resolver) -> list[BaseColumn]:
-    producers = [producer for _, found in resolver.outputs(tree) for producer in found]
-    if not isinstance(tree, exp.Query):  # UPDATE and DELETE need whole rows.
-        producers = [p for source in resolver.sources(tree)[:1] for _, found in resolver.columns(source) for p in found]
-    for root in {id(block.root()): block.root() for block in blocks}.values():
-        producers += [producer for column in root.find_all(exp.Column) for producer in resolver.producers(column)]
-    return [producer for producer in producers if isinstance(producer, BaseColumn)]
+def _used_columns(tree: exp.Expr, blocks: list[exp.Expr], resolver: Resolver) -> set[BaseColumn]:
+    """What a view or derived table selects is read only if something outside it asks."""
+    queries = (source.query for block in blocks for source in resolver.sources(block))
+    merged = (query for query in queries if isinstance(query, exp.Select) and is_merged(query))
+    offered = {id(column) for query in merged for item in query.expressions for column in item.find_all(exp.Column)}
+    roots = {id(block.root()): block.root() for block in blocks}.values()
+    used = [column for root in roots for column in root.find_all(exp.Column) if id(column) not in offered]
+    # UPDATE and DELETE need whole rows.
+    results = resolver.outputs(tree) if isinstance(tree, exp.Query) else resolver.columns(resolver.sources(tree)[0])
+    return {base for node in (*used, *(p for _, found in results for p in found)) for base in resolver.lineage(node)}

@@ -6,15 +6,16 @@ from math import inf
 
 from sqlopt_tui.engine.advisor import story
 from sqlopt_tui.engine.advisor.cause import cause
-from sqlopt_tui.engine.advisor.expressions import json_prefix_rewrites
+from sqlopt_tui.engine.advisor.expressions import json_key_rewrites
 from sqlopt_tui.engine.advisor.limits import Limits, shapes
 from sqlopt_tui.engine.advisor.rewrites import Rewrite, rewrites
 from sqlopt_tui.engine.advisor.search import Notebook, Search
 from sqlopt_tui.engine.advisor.steering import without_hints
 from sqlopt_tui.engine.advisor.trials import DOUBT, Trial
-from sqlopt_tui.engine.errors import BuildError, ServerError
+from sqlopt_tui.engine.errors import BuildError, Refused, ServerError
 from sqlopt_tui.engine.lab import Lab
 from sqlopt_tui.engine.records import Conclusion, IndexSpec, Proposal
+from sqlopt_tui.engine.sql.guard import check
 from sqlopt_tui.engine.sql.spans import Spans
 from sqlopt_tui.engine.state import RunState
 from sqlopt_tui.engine.verify.compare import compare
@@ -47,36 +48,43 @@ class Advisor:
         search = Search(lab, book, Limits(run, lab.catalog, book.variants))
         search.run()
         winner = next((fix for fix in search.fixes if _stands(fix, search)), None)
-        chosen = winner or book.original
-        untested = _untested(search, chosen)
-        proposal = Proposal(
-            proposer="advisor",
-            optimized_sql=chosen.variant.sql,
-            indexes=(*chosen.indexes, *untested),
-            reasoning=story.reasoning(search, winner, untested),
-            cause=cause(book.original.plan, search.accesses(book.original.variant)),
-            ideas=story.ideas(search, winner, untested),
-            assumptions=chosen.assumptions,
-            is_last=winner is None or search.is_doubted(winner) or not _has_alternative(search, winner),
-        )
+        proposal = _proposal(search, winner)
         if doubted := _left_for_the_dba(run, search, winner):
             reasoning = tr("No safer fix comes close, so this one goes to a DBA.")
-            proposal = replace(doubted, reasoning=reasoning, ideas=proposal.ideas, is_last=True)
-        earlier = (
-            spec for r in run.rounds if r.proposal and r.proposal.proposer == "advisor" for spec in r.proposal.indexes
-        )
-        for spec in dict.fromkeys((*search.built, *earlier)):
+            proposal, winner = replace(doubted, reasoning=reasoning, ideas=proposal.ideas, is_last=True), None
+        ours = [r.proposal for r in run.rounds if r.proposal and r.proposal.proposer == "advisor"]
+        for spec in (*search.built, *(spec for earlier in ours for spec in earlier.indexes)):
             if spec not in proposal.indexes:
                 lab.trials.drop(spec)
-        is_little = chosen.seconds < min(book.original.seconds * _LITTLE_SHARE, _LITTLE_SECONDS)
-        little_left = is_little or not is_gain(chosen.seconds, 0, lab.settings)
-        return Advice(proposal, winner.seconds if winner else None, little_left)
+        left = (winner or book.original).seconds
+        is_little = left < min(book.original.seconds * _LITTLE_SHARE, _LITTLE_SECONDS)
+        return Advice(proposal, winner.seconds if winner else None, is_little or not is_gain(left, 0, lab.settings))
+
+
+def _proposal(search: Search, winner: Trial | None) -> Proposal:
+    """With no measured fix, the statement is the one that the best untested index is meant for."""
+    original = search.book.original
+    hoped_for = next((idea.variant for idea in search.unbuilt if not idea.variant.assumptions), original.variant)
+    variant = winner.variant if winner else hoped_for
+    untested = _untested(search, variant)
+    return Proposal(
+        proposer="advisor",
+        optimized_sql=variant.sql,
+        indexes=(*(winner.indexes if winner else ()), *untested),
+        reasoning=story.reasoning(search, winner, untested),
+        cause=cause(original.plan, search.accesses(original.variant)),
+        ideas=story.ideas(search, winner, untested),
+        assumptions=winner.assumptions if winner else (),
+        is_last=winner is None or search.is_doubted(winner) or not _has_alternative(search, winner),
+    )
 
 
 def _new_notebook(lab: Lab, run: RunState) -> Notebook:
     assert run.baseline
-    sql, spans = run.case.sql, Spans(run.case.sql)
-    variants = [*rewrites(sql, lab.catalog), *json_prefix_rewrites(spans, lab.catalog), *without_hints(spans)]
+    sql = run.case.sql
+    variants = [*rewrites(sql, lab.catalog), *without_hints(sql)]
+    with suppress(Refused, LookupError):
+        variants += json_key_rewrites(Spans(sql), lab.catalog)
     original = Trial(Rewrite(sql, (), ""), (), run.baseline.plan, min(run.baseline.timing.samples))
     return Notebook(original, list({variant.sql: variant for variant in variants}.values()))
 
@@ -91,20 +99,19 @@ def _stands(fix: Trial, search: Search) -> bool:
         return False
     if fix.variant.assumptions and search.fixes[1:] and not search.limits.doubts_rewrites:
         queries = lab.query(original.variant.sql), lab.query(fix.variant.sql, fix.indexes)
+        is_dml = check(original.variant.sql, lab.reader.server.sql_mode) != "select"
         with suppress(ServerError), lab.reader.snapshot():
-            if compare(lab.reader, *queries, lab.catalog).results == "differs":
+            if compare(lab.reader, *queries, lab.catalog, any_order=is_dml).results == "differs":
                 search.book.rejected[fix.variant, fix.indexes] = tr("Its assumption is false: the results differ.")
                 return False
     return True
 
 
-def _untested(search: Search, chosen: Trial) -> tuple[IndexSpec, ...]:
-    """The best ideas that could not be built and that suit the chosen statement, one for each leading column."""
+def _untested(search: Search, variant: Rewrite) -> tuple[IndexSpec, ...]:
+    """The best indexes for this statement that could not be built, one for each leading column."""
     best: dict[object, IndexSpec] = {}
-    for experiment in search.unbuilt:
-        if experiment.variant == chosen.variant or not experiment.variant.rules:
-            for spec in experiment.indexes:
-                best.setdefault((spec.table, spec.parts[0]), spec)
+    for spec in (spec for idea in search.unbuilt if idea.variant == variant for spec in idea.indexes):
+        best.setdefault((spec.table, spec.parts[0]), spec)
     return tuple(best.values())[:_UNTESTED_INDEXES]
 
 

@@ -46,7 +46,7 @@ def cause(plan: Plan, accesses: list[Access]) -> str:
     elif access.order and access.limit:
         terms = []
         sentence = later("It reads {rows:,.0f} rows of {table}, because no index in use both filters and orders them.")
-    elif terms := filters + joins if scans else filters[1:] and filters:
+    elif terms := (filters or joins) if scans else filters[1:] and filters:
         sentence = later("It reads {rows:,.0f} rows of {table}, because no index in use serves {columns}.")
     elif scans and access.branches:
         terms = [term for branch in access.branches for term in branch]

@@ -67,7 +67,8 @@ class Planner:
         while pending:
             ready = [access for access in pending if self._awaits[access] <= flow.keys()] or pending
             joined = [access for access in ready if self._partners[access] & flow.keys()]
-            steps = {a: self._step(a, flow, toll, indexes) for a in (joined or ready if flow else [driver])}
+            choices = joined or [access for access in ready if access.source.block is ready[0].source.block]
+            steps = {access: self._step(access, flow, toll, indexes) for access in (choices if flow else [driver])}
             access = min(steps, key=lambda a: steps[a].seconds + steps[a].rows * _FETCH)
             step, team = steps[access], {access.source}
             total, indexes = total + step.seconds, indexes | dict.fromkeys(step.new)

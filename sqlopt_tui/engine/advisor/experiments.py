@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from sqlopt_tui.engine.advisor.cause import rows_read, spending
 from sqlopt_tui.engine.advisor.costs import Planner
+from sqlopt_tui.engine.advisor.limits import shapes
 from sqlopt_tui.engine.advisor.rewrites import Rewrite
-from sqlopt_tui.engine.advisor.trials import Trial
+from sqlopt_tui.engine.advisor.trials import Trial, burden
+from sqlopt_tui.engine.findings import Plan, PlanStep
 from sqlopt_tui.engine.records import IndexSpec
 
 _HOT_SHARE = 0.2
@@ -22,10 +24,9 @@ class Experiment:
 
 def experiments(planners: dict[Rewrite, Planner], original: Trial) -> list[Experiment]:
     heat: dict[str, float] = {}
-    total = sum(rows_read(step) for step in original.plan.steps if step.table) or 1
     for step in original.plan.steps:
-        heat[step.table or ""] = heat.get(step.table or "", 0) + rows_read(step) / total
-    found = list(_for_hot_steps(planners[original.variant], original, total))
+        heat[step.table or ""] = heat.get(step.table or "", 0) + _share(step, original.plan)
+    found = list(for_hot_steps(planners[original.variant], original))
     for variant, planner in planners.items():
         for forecast in planner.forecasts(original.seconds):
             indexes = tuple(sorted(forecast.indexes, key=lambda spec: -heat.get(spec.table, 0)))
@@ -35,16 +36,23 @@ def experiments(planners: dict[Rewrite, Planner], original: Trial) -> list[Exper
     return found
 
 
-def _for_hot_steps(planner: Planner, original: Trial, total: float) -> Iterator[Experiment]:
+def for_hot_steps(planner: Planner, trial: Trial) -> Iterator[Experiment]:
     """The server may not take the planner's join order, so the busiest steps also get indexes where they stand."""
-    order = [step.alias for step in original.plan.steps]
-    for access, step in spending(original.plan, planner.accesses):
-        if (share := rows_read(step) / total) < _HOT_SHARE:
+    order = [step.alias for step in trial.plan.steps]
+    for access, step in spending(trial.plan, planner.accesses):
+        if (share := _share(step, trial.plan)) < _HOT_SHARE:
             return
         earlier = frozenset(source for source in access.partners if source.alias in order[: order.index(step.alias)])
+        replaced = tuple(spec for spec in trial.indexes if spec.name in step.keys)
+        kept = tuple(spec for spec in trial.indexes if spec not in replaced)
         for placed in dict.fromkeys((earlier, frozenset(access.partners), frozenset())):
             routes = planner.routes(access, placed)
-            now = next(route for route in routes if not route.new)
-            if routes[0].new:
-                left = max(routes[0].seconds / now.seconds, _LEAST_LEFT)
-                yield Experiment(original.variant, routes[0].new, original.seconds * (1 - share + share * left))
+            now = next(route for route in routes if not route.new or shapes(route.new) <= shapes(replaced))
+            best = min(routes, key=lambda route: route.seconds * burden(trial.variant, route.new))
+            if best.new and best is not now:
+                left = max(best.seconds / now.seconds, _LEAST_LEFT)
+                yield Experiment(trial.variant, best.new + kept, trial.seconds * (1 - share + share * left))
+
+
+def _share(step: PlanStep, plan: Plan) -> float:
+    return rows_read(step) / (sum(rows_read(other) for other in plan.steps if other.table) or 1)

@@ -8,13 +8,27 @@ from sqlopt_tui.engine.advisor.rewrites import Rewrite
 from sqlopt_tui.engine.schema import BLOB_TYPES, STRING_TYPES, TEXT_TYPES, Catalog, Column
 from sqlopt_tui.engine.sql.resolve import Resolver
 from sqlopt_tui.engine.sql.spans import Spans
-from sqlopt_tui.engine.sql.tokens import Edit, apply_edits, quote, tokenize
+from sqlopt_tui.engine.sql.tokens import apply_edits, quote, tokenize
 from sqlopt_tui.language import tr
 
 _KEY_CHARACTERS = 64
 _WHOLE_VALUE_CHARACTERS = 255
-_ON_STRINGS = frozenset("LOWER UPPER LCASE UCASE TRIM LTRIM RTRIM LEFT RIGHT REVERSE LENGTH CHAR_LENGTH MD5".split())
-_ON_DATES = frozenset("DATE YEAR QUARTER MONTH DAY DAYOFMONTH DAYOFWEEK WEEKDAY HOUR MINUTE".split())
+_UNBOUNDED = TEXT_TYPES | BLOB_TYPES | {"json"}
+_ON_STRINGS = (
+    "LOWER",
+    "UPPER",
+    "LCASE",
+    "UCASE",
+    "TRIM",
+    "LTRIM",
+    "RTRIM",
+    "LEFT",
+    "RIGHT",
+    "REVERSE",
+    "LENGTH",
+    "MD5",
+)
+_ON_DATES = ("DATE", "YEAR", "QUARTER", "MONTH", "DAY", "DAYOFMONTH", "DAYOFWEEK", "WEEKDAY", "HOUR", "MINUTE")
 
 
 def key_expression(node: exp.Expr, condition: exp.Expr, spans: Spans, resolver: Resolver) -> tuple[str, str] | None:
@@ -43,39 +57,56 @@ def key_expression(node: exp.Expr, condition: exp.Expr, spans: Spans, resolver: 
         )
     if _cannot_fail(node, columns[0]):
         return text, ""
-    if any(column.data_type in TEXT_TYPES | BLOB_TYPES | {"json"} for column in columns) and _name(node) != "LEFT":
+    is_bounded = _name(node) == "LEFT" or isinstance(node, (exp.Cast, exp.JSONValue))
+    if not is_bounded and any(column.data_type in _UNBOUNDED for column in columns):
         return None
     return text, tr(
         "{expression} raises no error or warning on any future row; writing such a row would fail.", expression=text
     )
 
 
-def json_prefix_rewrites(spans: Spans, catalog: Catalog) -> Iterator[Rewrite]:
-    """Repeats each comparison of a JSON string on its first characters, whose index no value can overflow."""
-    edits = []
+def json_key_rewrites(spans: Spans, catalog: Catalog) -> Iterator[Rewrite]:
+    """Repeats each comparison of a JSON value in a form whose index no future document can break."""
+    edits, assumptions = [], []
     for node in spans.tree.find_all(exp.EQ, exp.In) if catalog.server.has_invisible_indexes else ():
-        side, values = node.this, node.expressions or [node.expression]
+        side, values = node.this, node.expressions or list(filter(None, [node.expression]))
         if isinstance(side, exp.Literal) and isinstance(node, exp.EQ):
             side, values = node.expression, [side]
-        is_extract = isinstance(node, exp.EQ) and _name(side) == "JSON_EXTRACT"
-        if not (is_extract or _json_text(side)) or isinstance(node.parent, exp.Not):
+        is_text = _json_text(side)
+        if not (is_text or (isinstance(node, exp.EQ) and _name(side) == "JSON_EXTRACT")) or not values:
             continue
-        if all(value and value.is_string and len(value.name) < _KEY_CHARACTERS for value in values):
-            text = f"JSON_UNQUOTE({spans.text(side)})" if is_extract else spans.text(side)
-            prefix = spans.text(node, [spans.replace(side, f"LEFT({text}, {_KEY_CHARACTERS})")])
-            edits.append(Edit(*spans.span(node), f"({prefix} AND {spans.text(node)})"))
+        # Only among ANDs and ORs is a NULL from the new test as good as a FALSE.
+        if not isinstance(_outside_connectors(node), (exp.Where, exp.Join)):
+            continue
+        text, (*_, path) = spans.text(side), (token for token in tokenize(spans.text(side)) if token.text != ")")
+        if all(value.is_string and len(value.name) < _KEY_CHARACTERS for value in values):
+            key = f"LEFT({text if is_text else f'JSON_UNQUOTE({text})'}, {_KEY_CHARACTERS})"
+        elif all(value.is_number for value in values) and path.kind == "string" and (column := side.find(exp.Column)):
+            key = f"JSON_VALUE({spans.text(column)}, {path.text} RETURNING DOUBLE)"
+            assumptions += [tr("{expression} is always a number, or missing.", expression=text)] * is_text
+        else:
+            continue
+        edits.append(spans.replace(node, f"({spans.text(node, [spans.replace(side, key)])} AND {spans.text(node)})"))
     if edits:
-        description = tr("Also compare the JSON value's first characters, which can be indexed safely")
-        yield Rewrite(apply_edits(spans.sql, edits), ("json_prefix",), description)
+        description = tr("Also compare the JSON value in a form that can be indexed safely")
+        yield Rewrite(apply_edits(spans.sql, edits), ("json_key",), description, tuple(assumptions))
+
+
+def _outside_connectors(node: exp.Expr) -> exp.Expr | None:
+    parent = node.parent
+    while isinstance(parent, (exp.And, exp.Or, exp.Paren)):
+        parent = parent.parent
+    return parent
 
 
 def _cannot_fail(node: exp.Expr, column: Column) -> bool:
     if isinstance(node, (exp.Column, exp.Literal)):
-        return column.data_type not in TEXT_TYPES | BLOB_TYPES | {"json"}
+        return column.data_type not in _UNBOUNDED
     name, arguments = _name(node), list(node.iter_expressions())
     if name == "LEFT" and arguments[1].is_int and isinstance(arguments[0], exp.Column):
         return column.data_type in STRING_TYPES
-    if name == "LEFT" and arguments[1].is_int and _json_text(arguments[0]):
+    is_json_value = isinstance(node, exp.JSONValue) and not node.args.get("on_condition")  # NULL on any error.
+    if is_json_value or (name == "LEFT" and arguments[1].is_int and _json_text(arguments[0])):
         return column.data_type == "json"  # In a text column, one malformed document would fail.
     functions = _ON_STRINGS if column.data_type in STRING_TYPES else _ON_DATES if "date" in column.data_type else ()
     return name in functions and all(_cannot_fail(argument, column) for argument in arguments)

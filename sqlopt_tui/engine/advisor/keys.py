@@ -13,6 +13,7 @@ from sqlopt_tui.engine.schema import Column, Index, KeyPart, Table
 Key = tuple[KeyPart, ...]
 
 _MAX_PARTS = 7
+_NARROW_TABLE = 4
 _MAX_KEY_BYTES = 3072
 _MAX_OLD_FORMAT_PART_BYTES = 767
 _WEAK_SHARE = 0.5  # A filter that most rows pass rarely pays for its place in a key.
@@ -53,6 +54,8 @@ def _column_lists(access: Access, terms: list[Term], samples: Samples) -> Iterat
     filters = [term.part for term in ranked if term.part.column]
     unkeyed = access.columns - set(access.table.primary_key)
     rest = [KeyPart(column.name) for column in access.table.columns if column.name in unkeyed]
+    if len(access.columns) == len(access.table.columns) > _NARROW_TABLE:
+        rest = []  # It would be a second copy of the table.
     # An index is read backwards just as well, and one that ends ascending runs on into the primary key.
     order = [replace(part, descending=part.descending != access.order[-1].descending) for part in access.order]
     for chosen in (strong[:1], strong, ranked, [term for term in ranked if not term.partner]):
@@ -61,7 +64,7 @@ def _column_lists(access: Access, terms: list[Term], samples: Samples) -> Iterat
         for tail in (lists, *ranges[:2], order, list(access.group)):
             yield equal + tail
             yield equal + tail + filters if equal or tail else []
-            yield equal + tail + filters + rest
+            yield equal + tail + filters + rest if rest else []
 
 
 def _fit(table: Table, parts: list[KeyPart], samples: Samples) -> Key:

@@ -9,11 +9,12 @@ from sqlopt_tui.engine.advisor import steering
 from sqlopt_tui.engine.advisor.accesses import Access, find_accesses
 from sqlopt_tui.engine.advisor.cause import spending
 from sqlopt_tui.engine.advisor.costs import Planner
-from sqlopt_tui.engine.advisor.experiments import Experiment, experiments
+from sqlopt_tui.engine.advisor.experiments import Experiment, experiments, for_hot_steps
 from sqlopt_tui.engine.advisor.limits import Limits, Shapes, shapes
 from sqlopt_tui.engine.advisor.rewrites import Rewrite
 from sqlopt_tui.engine.advisor.sampling import Samples
 from sqlopt_tui.engine.advisor.trials import DOUBT, Trial, burden, shards, timed
+from sqlopt_tui.engine.db.plans import with_actual_rows
 from sqlopt_tui.engine.errors import BuildError, Refused, ServerError
 from sqlopt_tui.engine.indexes.online import Blocked
 from sqlopt_tui.engine.lab import Lab
@@ -71,6 +72,7 @@ class Search:
         self._try_indexes(experiments(self._planners, original) if self._planners else [])
         self._patience = inf
         self._finish_cut_trials()
+        self._follow_the_leader()
         if original.seconds < self.best.seconds * _NEEDS_NO_HINT:
             self._try_hints()
         self._settle_close_calls()
@@ -107,8 +109,12 @@ class Search:
         )
 
     def accesses(self, variant: Rewrite) -> list[Access]:
-        known = self._planners.get(variant)
-        return known.accesses if known else find_accesses(Spans(variant.sql), self.lab.catalog)
+        if known := self._planners.get(variant):
+            return known.accesses
+        try:
+            return find_accesses(Spans(variant.sql), self.lab.catalog)
+        except (Refused, RecursionError):
+            return []
 
     @property
     def is_out_of_budget(self) -> bool:
@@ -140,7 +146,7 @@ class Search:
             self._planners[variant] = Planner(accesses, self.book.samples, self.limits.allows_index)
         return self._planners[variant]
 
-    def _try_indexes(self, planned: list[Experiment]) -> None:
+    def _try_indexes(self, planned: list[Experiment], allowed_misses: int = _MISSES) -> None:
         seen, misses, bar = set[tuple[Rewrite, Shapes]](), 0, inf
         for experiment in sorted(planned, key=self._promise):
             variant, promise, before = experiment.variant, self._promise(experiment), self.best
@@ -148,7 +154,7 @@ class Search:
                 continue
             seen.add((variant, shapes(experiment.indexes)))
             missing = shapes(experiment.indexes) - shapes(self.lab.trials.live)
-            is_affordable = not missing or (misses < _MISSES and promise < bar)
+            is_affordable = not missing or (misses < allowed_misses and promise < bar)
             if promise >= self.score(before) or not is_affordable or not self._has_time:
                 self.untried.append(experiment)
                 continue
@@ -178,7 +184,7 @@ class Search:
 
     def _simplify(self, previous: Trial) -> None:
         """Takes parts away from a new leader for as long as that gives a better score."""
-        while (leader := self.best) is not previous and set(leader.indexes) <= set(self.lab.trials.live):
+        while (leader := self.best) is not previous and self._is_live(leader.indexes):
             previous = leader
             for spec in leader.indexes:
                 self._measure(leader.variant, tuple(other for other in leader.indexes if other != spec))
@@ -199,7 +205,9 @@ class Search:
                 self._refusals[spec] = error
         refusal = self._refusals[spec]
         if isinstance(refusal, Blocked) or spec.key not in trials.registry:  # The index itself is not at fault.
-            self.unbuilt.append(replace(experiment, indexes=(spec,)))
+            is_worth_listing = self._promise(experiment) * _CLOSE < self.score(self.best)
+            if is_worth_listing and self._untimed(self.book.original.variant, (spec,)).assumptions == ():
+                self.unbuilt.append(replace(experiment, indexes=(spec,)))
         else:
             self.book.rejected[experiment.variant, (spec,)] = str(refusal)
         return None
@@ -248,6 +256,19 @@ class Search:
             if could_win and self.limits.allows(trial.variant, trial.indexes):
                 self._time_again(trial)
 
+    def _follow_the_leader(self) -> None:
+        """A fix moves the work elsewhere, perhaps to where no forecast saw it."""
+        previous = self.book.original
+        while (leader := self.best) is not previous and is_gain(leader.seconds / 2, 0, self.lab.settings):
+            if leader.seconds > self._deadline - monotonic() or not self._is_live(leader.indexes):
+                return
+            previous, query = leader, self.lab.query(leader.variant.sql, leader.indexes)
+            analysed = replace(leader, plan=with_actual_rows(self.lab.reader, query, leader.plan))
+            self._try_indexes(list(for_hot_steps(self._planner(leader.variant), analysed)), allowed_misses=1)
+
+    def _is_live(self, indexes: tuple[IndexSpec, ...]) -> bool:
+        return set(indexes) <= set(self.lab.trials.live)
+
     def _try_hints(self) -> None:
         base = self.best
         planner = self._planner(base.variant)
@@ -260,18 +281,16 @@ class Search:
             found = steering.forcing(variant, Spans(variant.sql), self._planner(variant), spec)
             hinted += [(forced, (spec,)) for forced in found]
         for variant, indexes in hinted:
-            if self.limits.allows(variant, indexes) and set(indexes) <= set(self.lab.trials.live):
+            if self.limits.allows(variant, indexes) and self._is_live(indexes):
                 self._measure(variant, indexes)
 
     def _settle_close_calls(self) -> None:
+        """The original's time may be one unlucky run, and so may a runner-up's."""
         best, original = self.best, self.book.original
         close = [fix for fix in self.fixes[:3] if self.score(fix) < self.score(best) * _CLOSE]
-        if (
-            close
-            and self.score(original) < self.score(best) * _CLOSE
-            and original.seconds < self._deadline - monotonic()
-        ):
+        is_narrow = close and self.score(original) < self.score(best) * _CLOSE**2
+        if is_narrow and original.seconds < self._deadline - monotonic():
             self.book.original = timed(self.lab, original, original.seconds * _CLOSE)
         for trial in close if close[1:] else ():
-            if set(trial.indexes) <= set(self.lab.trials.live):
+            if self._is_live(trial.indexes):
                 self._time_again(trial)

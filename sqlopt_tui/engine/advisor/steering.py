@@ -22,15 +22,16 @@ from sqlopt_tui.language import tr
 _INDEX_HINT = re.compile(r"(FORCE|USE|IGNORE) (INDEX|KEY)")
 
 
-def without_hints(spans: Spans) -> Iterator[Rewrite]:
+def without_hints(sql: str) -> Iterator[Rewrite]:
     """A hint that once helped may now hold the optimizer back, and keeps it from any new index."""
-    sql, tokens = spans.sql, spans.tokens
-    edits = [Edit(token.start, token.end, "") for token in scan(sql) if token.text.startswith("/*+")]
+    tokens = list(scan(sql))
+    edits = [Edit(token.start, token.end, "") for token in tokens if token.text.startswith("/*+")]
     for i, token in enumerate(tokens[:-1]):
         if _INDEX_HINT.fullmatch(f"{token.keyword} {tokens[i + 1].keyword}"):
-            edits.append(Edit(tokens[i - 1].end, next(t.end for t in tokens[i:] if t.keyword == ")"), ""))
+            start = token.start if tokens[i - 1].kind == "comment" else tokens[i - 1].end
+            edits.append(Edit(start, next(t.end for t in tokens[i:] if t.keyword == ")"), ""))
         elif token.keyword == "STRAIGHT_JOIN":
-            is_modifier = tokens[i - 1].keyword in ("SELECT", "DISTINCT", "ALL")
+            is_modifier = tokens[i - 1].keyword in ("SELECT", "DISTINCT", "ALL") or tokens[i - 1].text.startswith("/*+")
             edits.append(
                 Edit(tokens[i - 1].end, token.end, "") if is_modifier else Edit(token.start, token.end, "JOIN")
             )

@@ -56,7 +56,9 @@ def _no_choice(search: Search, untested: tuple[IndexSpec, ...]) -> str:
     if not is_gain(book.original.seconds, 0, search.lab.settings):
         return tr("Nothing to gain, because it already takes only {ms:.2f} ms.", ms=book.original.seconds * 1000)
     if untested:
-        return tr("No rewrite helps. An index may, but none could be built here; the best ideas are listed untested.")
+        return tr(
+            "No rewrite helps alone. An index may, but none could be built here; the best ideas are listed untested."
+        )
     if search.is_out_of_budget:
         return tr("No gain was found within the advisor's budget. Raise --advisor-seconds or --advisor-builds.")
     if search.limits.is_narrowed:

@@ -15,6 +15,7 @@ from sqlopt_tui.engine.sql.tokens import quote
 # An index can seek by the first three. "cast" would be one of them, were its column not converted first.
 Kind = Literal["equal", "list", "range", "cast", "other"]
 _SEEKS = ("equal", "list", "range")
+_MOST_BRANCHES = 8
 _RANGES = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NEQ)
 
 
@@ -88,7 +89,7 @@ class TermReader:
                 test = " OR ".join("(" + " AND ".join(term.test for term in terms) + ")" for terms in alike)
                 is_list = all(strongest(terms).kind != "range" for terms in alike)
                 shared.append(replace(first, kind="list" if is_list else "range", test=test))
-        return shared or self._other(node), branches
+        return shared or self._other(node), branches if len(branches) <= _MOST_BRANCHES else []
 
     def _terms(self, condition: exp.Expr) -> list[Term]:
         is_negated = isinstance(condition, exp.Not)
@@ -100,14 +101,14 @@ class TermReader:
         found = []
         for side, values, kind in _comparisons(node, is_negated):
             found += self._compare(side, values, kind, condition)
-        return found or self._other(condition)
+        return found if found or isinstance(condition, exp.Is) else self._other(condition)
 
     def _compare(self, side: exp.Expr, values: list[exp.Expr], kind: Kind, condition: exp.Expr) -> list[Term]:
         block = condition.find_ancestor(*BLOCKS)
         bases = self._resolver.base_columns(side)
         if not bases:
             return self._expression_terms(side, kind, condition)
-        givers = [column for value in values for column in _own_columns(value)]
+        givers = [column for value in values for column in self._free_columns(value)]
         partner = next((base for column in givers for base in self._lineage(column)), None)
         is_outer = any(self._block_of(column) is not block for column in _own_columns(side))
         is_correlated = any(self._block_of(column) is not block for column in givers)
@@ -117,6 +118,8 @@ class TermReader:
         for base in bases:
             if partner and (partner.source is base.source or not self._takes_joins(base, side)):
                 continue
+            if isinstance(condition, exp.Is) and not base.column.nullable:
+                continue  # It tests for an outer join's missing row.
             is_exact = partner and self._resolver.base_columns(values[0])
             is_cast = _is_converted(base.column, values, partner.column if partner and is_exact else None)
             test = "" if givers else self._test(condition, base.source)
@@ -130,7 +133,7 @@ class TermReader:
         for item, (_, producers) in zip(items, self._resolver.outputs(query), strict=False):
             for outer in self._resolver.base_columns(item):
                 for inner in (base for producer in producers for base in self._resolver.base_columns(producer)):
-                    terms += [_join(inner, outer)] if _is_merged(inner.source.block) else []
+                    terms += [_join(inner, outer)] if is_merged(inner.source.block) else []
                     terms += [] if is_negated else [_join(outer, inner)]
         return terms
 
@@ -165,6 +168,11 @@ class TermReader:
             copy.replace(exp.column(base.column.name, quoted=True))
         return str(holder.this.sql("mysql", comments=False))
 
+    def _free_columns(self, value: exp.Expr) -> list[exp.Column]:
+        """Those that the value takes from outside itself; a subquery with none is a constant."""
+        inner = {id(block) for block in value.find_all(exp.Select)}
+        return [column for column in value.find_all(exp.Column) if id(self._block_of(column)) not in inner]
+
     def _lineage(self, column: exp.Column) -> list[BaseColumn]:
         return self._resolver.base_columns(column) or sorted(
             self._resolver.lineage(column), key=lambda base: (base.source.alias, base.column.name)
@@ -176,7 +184,7 @@ class TermReader:
 
     def _takes_joins(self, base: BaseColumn, side: exp.Expr) -> bool:
         """A derived table that is computed first cannot look its rows up by another table's values."""
-        return base.source.block is self._block_of(_own_columns(side)[0]) or _is_merged(base.source.block)
+        return base.source.block is self._block_of(_own_columns(side)[0]) or is_merged(base.source.block)
 
 
 def _comparisons(node: exp.Expr, is_negated: bool) -> Iterator[tuple[exp.Expr, list[exp.Expr], Kind]]:
@@ -222,7 +230,7 @@ def _is_converted(column: Column, values: list[exp.Expr], partner: Column | None
     return partner.charset is None or (partner.charset == "utf8mb4" != column.charset)
 
 
-def _is_merged(block: exp.Expr) -> bool:
+def is_merged(block: exp.Expr) -> bool:
     is_computed = any(block.args.get(clause) for clause in ("group", "distinct", "limit", "having"))
     return not is_computed and not any(item.find(exp.AggFunc, exp.Window) for item in block.expressions)
 

@@ -10,7 +10,9 @@ from sqlopt_tui.engine.lab import Lab
 from sqlopt_tui.engine.records import IndexSpec
 
 # How many times faster a fix must be to earn each thing that it asks of the DBA.
-_AN_INDEX, _A_COLUMN, _A_REWRITE, _A_RULE, _A_HINT, DOUBT = 1.25, 1.05, 1.12, 1.03, 2.0, 3.0
+_AN_INDEX, _A_COLUMN, _AN_EXPRESSION = 1.25, 1.05, 1.3
+_A_REWRITE, _A_RULE, _A_HINT = 1.12, 1.03, 2.0
+DOUBT = 3.0
 _RUNS, _RUNS_SECONDS, _SECOND_RUN_SECONDS = 7, 0.1, 0.5
 
 
@@ -27,7 +29,8 @@ class Trial:
 def burden(variant: Rewrite, indexes: tuple[IndexSpec, ...]) -> float:
     rewrite = _A_REWRITE * _A_RULE ** len(variant.rules) if variant.rules else 1.0
     hint = _A_HINT if HINT in variant.rules else 1.0
-    return rewrite * hint * prod(_AN_INDEX * _A_COLUMN ** len(spec.parts) for spec in indexes)
+    parts = prod(_AN_EXPRESSION if part.expression else _A_COLUMN for spec in indexes for part in spec.parts)
+    return rewrite * hint * parts * _AN_INDEX ** len(indexes)
 
 
 def shards(plan: Plan) -> dict[str, int]:

@@ -1,0 +1,191 @@
+"""The advisor on a real server. Each slow query here is some fifty times slower than its fix."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+
+from sqlopt_tui.engine import events
+from sqlopt_tui.engine.advisor.advisor import Advisor
+from sqlopt_tui.engine.advisor.steering import without_hints
+from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.findings import Attempt, Race, Timing
+from sqlopt_tui.engine.lab import Lab
+from sqlopt_tui.engine.records import Case, Conclusion, Label, Review
+from sqlopt_tui.engine.rounds.baseline import measure_baseline
+from sqlopt_tui.engine.settings import Settings
+from sqlopt_tui.engine.state import RunState
+from tests.support import fingerprint, numbers
+
+SCHEMA = f"""
+CREATE TABLE visit (
+  id INT PRIMARY KEY, guest INT NOT NULL, room INT NOT NULL, at DATETIME NOT NULL, ticket VARCHAR(12) NOT NULL,
+  doc JSON, note VARCHAR(200));
+INSERT INTO visit SELECT n, CRC32(n) % 9000, IF(n <= 2500, 0, 1 + n % 3000), '2024-01-01' + INTERVAL n HOUR, n,
+  JSON_OBJECT('k', CONCAT('v', n), 'n', n), REPEAT('x', 150) FROM {numbers(60000)};
+ALTER TABLE visit ADD KEY ix_at (at), ADD KEY ix_ticket (ticket), ADD KEY ix_room (room);
+ANALYZE TABLE visit;
+"""
+NEEDS_INDEX = "SELECT * FROM visit WHERE guest = 77"
+NEEDS_REWRITE = "SELECT * FROM visit WHERE DATE(at) = '2024-03-03'"
+NEEDS_BOTH = "SELECT * FROM visit WHERE guest + 1 = 78"
+NEEDS_ASSUMPTION = "SELECT * FROM visit WHERE ticket = 4711"
+READS_JSON = "SELECT id FROM visit WHERE doc->>'$.k' = 'v42'"
+
+
+@pytest.fixture(scope="module")
+def hotel(make_database):
+    return make_database(SCHEMA)
+
+
+@contextmanager
+def started(target, sql, *guidance, **settings):
+    run = RunState(events.RunStarted("advisor-test", Case("case", sql), "sandbox", 5, True), guidance=list(guidance))
+    with Lab(target, Settings(**settings), sql, emit=run.apply) as lab:
+        measure_baseline(lab, run)
+        run.round(1)
+        yield lab, run
+
+
+def proposed(target, sql, *guidance, **settings):
+    with started(target, sql, *guidance, **settings) as (lab, run):
+        return Advisor().propose(lab, run)
+
+
+def columns(proposal):
+    return [[part.column or part.expression for part in spec.parts] for spec in proposal.indexes]
+
+
+def fail(run, proposal, rule, label=Label.POSITIVE):
+    race = Race(run.baseline.timing, Timing((0.0001,)), "faster")
+    current = run.rounds[-1]
+    current.proposal, current.review = proposal, rule and Review(Conclusion.RISKY, "", rule=rule)
+    is_rewrite = proposal.optimized_sql != run.case.sql
+    current.attempt = Attempt(label, proposal.optimized_sql, is_rewrite, indexes=proposal.indexes, race=race)
+    run.round(current.number + 1)
+
+
+def test_the_winner_is_live_and_everything_else_is_gone(hotel):
+    before = fingerprint(hotel)
+    with started(hotel, NEEDS_INDEX) as (lab, run):
+        advice = Advisor().advise(lab, run)
+        assert lab.trials.live == list(advice.proposal.indexes)
+    assert (advice.proposal.optimized_sql, columns(advice.proposal)) == (NEEDS_INDEX, [["guest"]])
+    assert "guest" in advice.proposal.cause
+    assert advice.proposal.ideas[0].outcome == "Chosen."
+    assert advice.seconds == advice.proposal.ideas[0].seconds
+    assert fingerprint(hotel) == before
+
+
+@pytest.mark.extended
+def test_a_rewrite_and_an_index_that_only_win_together(any_sandbox, make_database):
+    proposal = proposed(make_database(SCHEMA, any_sandbox), NEEDS_BOTH)
+    assert "+" not in proposal.optimized_sql
+    assert columns(proposal) == [["guest"]]
+    assert not proposal.assumptions
+
+
+def test_no_index_where_a_rewrite_is_enough(hotel):
+    proposal = proposed(hotel, NEEDS_REWRITE)
+    assert "DATE(" not in proposal.optimized_sql
+    assert not proposal.indexes
+    assert "expression hides at" in proposal.cause
+
+
+@pytest.mark.parametrize("sql", ["SELECT * FROM visit WHERE id = 5", "SELECT 1", "SELECT MAX(LENGTH(doc)) FROM visit"])
+def test_nothing_to_gain(hotel, sql):
+    proposal = proposed(hotel, sql)
+    assert (proposal.optimized_sql, proposal.indexes, proposal.is_last) == (sql, (), True)
+    assert proposal.reasoning.startswith("Nothing to gain, because")
+
+
+def test_a_fix_with_an_assumption_is_the_last_word(hotel):
+    proposal = proposed(hotel, NEEDS_ASSUMPTION, min_saved_ms=0.2)
+    assert "'4711'" in proposal.optimized_sql
+    assert proposal.assumptions
+    assert proposal.is_last
+
+
+@pytest.mark.parametrize("sql", [READS_JSON, "SELECT id FROM visit v WHERE JSON_EXTRACT(v.doc, '$.n') = 42"])
+def test_the_json_index_cannot_fail_a_write(hotel, sql):
+    with started(hotel, sql) as (lab, run), Connection(hotel) as writer:
+        proposal = Advisor().propose(lab, run)
+        assert [spec.is_functional for spec in lab.trials.live] == [True]
+        writer.query("BEGIN")
+        writer.query("UPDATE visit SET doc = JSON_OBJECT('k', REPEAT('长', 5000), 'n', 'many') WHERE id = 1")
+        assert not writer.query("SHOW WARNINGS")
+        writer.query("ROLLBACK")
+    assert not proposal.assumptions
+
+
+def test_with_the_sql_fixed_the_json_index_states_its_limit(hotel):
+    proposal = proposed(hotel, READS_JSON, "don't change the SQL")
+    assert proposal.optimized_sql == READS_JSON
+    assert "COLLATE utf8mb4_bin" in columns(proposal)[0][0]
+    assert "255" in proposal.assumptions[0]
+
+
+def test_ideas_are_listed_untested_where_nothing_may_be_built(hotel):
+    with started(replace(hotel, is_sandbox=False), NEEDS_INDEX) as (lab, run):
+        advice = Advisor().advise(lab, run)
+        assert not lab.trials.registry
+    assert (columns(advice.proposal), advice.seconds, advice.proposal.is_last) == ([["guest"]], None, True)
+
+
+def test_untested_ideas_come_with_the_rewrite_that_they_need(hotel):
+    proposal = proposed(replace(hotel, is_sandbox=False), NEEDS_BOTH)
+    assert "+" not in proposal.optimized_sql
+    assert columns(proposal) == [["guest"]]
+
+
+@pytest.mark.parametrize("limit", [{"advisor_builds": 0}, {"advisor_seconds": 0}])
+def test_the_budget_holds(hotel, limit):
+    with started(hotel, NEEDS_INDEX, **limit) as (lab, run):
+        assert "budget" in Advisor().propose(lab, run).reasoning
+        assert not lab.trials.registry
+
+
+def test_guidance_is_obeyed_or_queried(hotel):
+    proposal = proposed(hotel, NEEDS_INDEX, "不要在visit上加索引", "be bold")
+    assert not proposal.indexes
+    assert "did not understand “be bold”" in proposal.reasoning
+
+
+def test_a_hint_is_the_last_resort(hotel):
+    sql = "SELECT * FROM visit WHERE room = 0 ORDER BY at DESC LIMIT 1"
+    assert "INDEX" in proposed(hotel, sql, "no index").optimized_sql
+    assert "INDEX" not in proposed(hotel, sql, "no index", "no hints").optimized_sql
+
+
+def test_a_harmful_hint_is_removed(hotel):
+    proposal = proposed(hotel, "SELECT * FROM visit FORCE INDEX (ix_at) WHERE room = 7")
+    assert (proposal.optimized_sql, proposal.indexes) == ("SELECT * FROM visit WHERE room = 7", ())
+
+
+def test_every_kind_of_hint_is_removed():
+    (plain,) = without_hints(
+        "SELECT /*+ BKA(a) */ STRAIGHT_JOIN * FROM a -- why\nUSE INDEX () STRAIGHT_JOIN b FORCE KEY FOR JOIN (k) ON x"
+    )
+    assert plain.sql == "SELECT  * FROM a -- why\n JOIN b ON x"
+
+
+@pytest.mark.parametrize(("rule", "label"), [("counterexample", Label.POSITIVE), (None, Label.MISMATCH)])
+def test_after_a_wrong_rewrite_even_a_new_advisor_offers_something_else(hotel, rule, label):
+    with started(hotel, NEEDS_REWRITE) as (lab, run):
+        first = Advisor().propose(lab, run)
+        fail(run, first, rule, label)
+        second = Advisor().propose(lab, run)
+    assert not first.is_last
+    assert (second.optimized_sql, columns(second)) == (NEEDS_REWRITE, [["DATE(`at`)"]])
+
+
+def test_a_risky_fix_with_no_alternative_goes_to_the_dba(hotel):
+    with started(hotel, NEEDS_INDEX) as (lab, run):
+        advisor = Advisor()
+        first = advisor.propose(lab, run)
+        fail(run, first, "workload")
+        second = advisor.propose(lab, run)
+    assert first.is_last
+    assert second.is_last
+    assert second.indexes == first.indexes
+    assert "DBA" in second.reasoning
