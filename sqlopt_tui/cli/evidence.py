@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,10 +98,13 @@ def _measure(stage: str, case: Case, proposal: Proposal | None, resolved: Resolv
             say(leftovers(run.cleanup))
         projection = run.projections.get((1 if proposal else 0, stage))
         if projection is None:
-            failure = SqloptError((mask_run(run, settings.mask_salt) if run.baseline else run).error)
+            failure = SqloptError(mask_run(run, settings.mask_salt).error)
             failure.exit_code = run.exit_code
             raise failure
-        return read_evidence(Path(projection["evidence_ref"])), EXIT_INDEX_LEFT * (run.exit_code == EXIT_INDEX_LEFT)
+        # The run's log goes, so this is the only record of what reached the server.
+        statements = [asdict(sent) for sent in mask_run(run, settings.mask_salt).statements]
+        evidence = {**read_evidence(Path(projection["evidence_ref"])), "statements": statements}
+        return evidence, EXIT_INDEX_LEFT if run.exit_code == EXIT_INDEX_LEFT else 0
     finally:
         shutil.rmtree(store.run_dir(run.run_id), ignore_errors=True)
 

@@ -82,7 +82,7 @@ def test_execute_audits_its_indexes_and_leaves_none(people):
     for name in ("created", "hint", "used", "needed"):
         assert facts[f"{name}_index_keys"] == ["people.llm_by_team"]
     assert facts["untested_index_ddl"] == [] and len(full["optimized_result"]["rows"]) == 100
-    assert fingerprint(people) == before
+    assert fingerprint(people) == before and "DROP INDEX" in json.dumps(full["statements"])
 
 
 def test_without_leave_an_index_is_untested(people):
@@ -155,3 +155,10 @@ def test_a_recording_that_cannot_be_used_says_why(monkeypatch, no_server, home, 
     assert "cut.json could not be read" in complaint(tmp_path)
     (home / "config.toml").write_text('[masks]\n"notes.text" = "null"\n')
     assert "masking rules" in complaint(SAMPLES)
+
+
+def test_a_rule_for_a_missing_column_stops_a_run_before_any_model(people, home):
+    (home / "config.toml").write_text('[masks]\n"people.noet" = "null"\n')
+    with ScriptedModel(proposal(SLOW)) as model:
+        outcome = sqlopt("run", "slow.sql", *flags(people), *model.flags, "--json")
+    assert (outcome.code, model.requests) == (2, []) and "people.noet" in outcome.json["error"]

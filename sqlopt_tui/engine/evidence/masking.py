@@ -21,9 +21,11 @@ from sqlopt_tui.language import tr
 
 T = TypeVar("T")
 
-_STAND_IN = re.compile(r"\{masked:(\d{1,9})\}")
+_STAND_IN = re.compile(r"\{masked:\d+\}")
 # A shorter value is hidden only where it is compared: anywhere else it is more likely a LIMIT or part of a word.
 _DISTINCTIVE = 4
+_WORD_START = re.compile(r"(?<![A-Za-z0-9])(?<!\{masked:)(?!masked:\d)")
+_WORD_END = re.compile(r"(?![A-Za-z0-9])")
 _QUOTED = re.compile(r"""(?<=['"])[^'"`]{2,}""")
 _PROSE_LITERAL = re.compile(r"""(?<![A-Za-z0-9])(?:'[^'\\]+'|"[^"\\]+"|\d{4,})""", re.ASCII)
 # Fields that code looks things up by, or that are masked already.
@@ -41,7 +43,8 @@ class Masker:
             raise InputError(tr("A `hash` masking rule needs a salt. Set SQLOPT_MASK_SALT, then try again."))
         self.rules, self.catalog, self._salt = rules, catalog, salt or ""
         self.reach = Reach(rules, catalog)
-        self._secrets: list[str] = []  # As written between single quotes.
+        self._secrets: dict[str, str] = {}  # As written between single quotes, with their stand-ins.
+        self._spellings: dict[int, dict[str, str]] = {}
         self._statements: dict[str, list[Edit]] = {}
 
     @classmethod
@@ -69,8 +72,10 @@ class Masker:
         if sql not in self._statements:
             self._statements[sql] = [Edit(t.start, t.end, self._stand_in(t)) for t in self._secret_tokens(sql)]
         hidden = apply_edits(sql, self._statements[sql])
-        others = (token for token in scan(hidden) if token.kind in ("comment", "string", "number"))
-        return apply_edits(hidden, (Edit(t.start, t.end, self._hide_secrets(t.text)) for t in others))
+        kinds = ("comment", "string", "number")
+        others = (t for t in scan(hidden) if t.kind in kinds and not hidden.endswith("{masked:", 0, t.start))
+        edits = (Edit(token.start, token.end, self._hide_secrets(token.text)) for token in others)
+        return apply_edits(hidden, (edit for edit in edits if edit.text != hidden[edit.start : edit.end]))
 
     def text(self, text: str) -> str:
         """Any other text, without the literals met so far and without the values in a server's message."""
@@ -91,8 +96,10 @@ class Masker:
         return tuple(without_literals(name) if self._secrets else name for name in names)
 
     def restore(self, sql: str) -> str:
+        secrets = {stand_in: secret for secret, stand_in in self._secrets.items()}
+
         def secret(match: re.Match[str]) -> str:
-            return self._secrets[int(match[1]) - 1] if 0 < int(match[1]) <= len(self._secrets) else match.group()
+            return secrets.get(match.group(), match.group())
 
         def unquoted(match: re.Match[str]) -> str:
             value = secret(match)
@@ -164,21 +171,24 @@ class Masker:
 
     def _name(self, secret: str) -> str:
         if secret not in self._secrets:
-            self._secrets.append(secret)
-        return f"{{masked:{self._secrets.index(secret) + 1}}}"
+            self._secrets[secret] = f"{{masked:{len(self._secrets) + 1}}}"
+            if len(secret) >= _DISTINCTIVE:
+                plain = secret.replace("''", "'").replace("\\'", "'")
+                for spelling in (secret, plain, plain.replace("'", "\\'")):
+                    self._spellings.setdefault(len(spelling), {}).setdefault(spelling, self._secrets[secret])
+        return self._secrets[secret]
 
     def _hide_secrets(self, text: str) -> str:
-        forms = {
-            form: secret
-            for secret in self._secrets
-            for form in (secret, secret.replace("''", "'"), secret.replace("\\'", "'"), secret.replace("''", "\\'"))
-            if len(secret) >= _DISTINCTIVE and form in text
-        }
-        if not forms:
-            return text
-        choices = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-        pattern = rf"\{{masked:\d+\}}|(?<![A-Za-z0-9])({choices})(?![A-Za-z0-9])"
-        return re.sub(pattern, lambda match: self._name(forms[match[1]]) if match[1] else match.group(), text)
+        """Looks them up by length, so that an IN list of thousands costs no more than one value."""
+        edits, done, lengths = [], 0, sorted(self._spellings, reverse=True)
+        for match in _WORD_START.finditer(text) if lengths else ():
+            start = match.start()
+            for length in lengths if start >= done else ():
+                stand_in = self._spellings[length].get(text[start : start + length])
+                if stand_in and _WORD_END.match(text, start + length):
+                    edits.append(Edit(start, done := start + length, stand_in))
+                    break
+        return apply_edits(text, edits)
 
 
 def _body(token: Token) -> str:

@@ -16,8 +16,8 @@ VERSION = "sqlopt-evidence/v1"
 
 Projection = dict[str, Any]
 
-_SHARD_CLAIMS = "has_cross_shard and has_full_shard_scan may only be quoted from distributed_context"
-_ROW_CLAIMS = "rows may be called identical only if result_identical is true and comparison_strength is high"
+_SHARD_CLAIMS = "shard claims only from distributed_context"
+_ROW_CLAIMS = "row identity only at high strength"
 _VERDICTS = {Label.MISMATCH: "result_mismatch", Label.IDENTICAL: "neutral"}
 # Their table comments and options hold the backends' passwords.
 _REMOTE_ENGINES = ("SPIDER", "FEDERATED", "CONNECT")
@@ -27,7 +27,6 @@ def project_baseline(run: RunState, masker: Masker, stored_rows: int) -> Project
     assert run.baseline
     baseline, server = run.baseline, masker.catalog.server
     facts = {
-        "sql": masker.sql(run.case.sql),
         "server": f"{server.flavour} {server.version}",
         "execution_time": _seconds(baseline.timing.median),
         "rows_read": baseline.timing.rows_read,
@@ -60,16 +59,15 @@ def project_tables(run: RunState, masker: Masker) -> Projection:
     if not tables:
         unknowns.append("no table definition could be read: table_info at evidence_ref has all that was found")
         blocked.append("recommend no index without the table's definition")
-    constraints = ["stats are the server's estimates"]
+    constraints = ["stats are estimates"]
     return _projection("table-ctx", facts, ["table_info", "column_selectivity"], unknowns, blocked, constraints)
 
 
 def project_execute(attempt: Attempt, masker: Masker, stored_rows: int | None) -> Projection:
     comparison, race, search = attempt.comparison, attempt.race, attempt.search
     is_identical = {"same": True, "differs": False}.get(comparison.results) if comparison else None
+    is_certain = is_identical and comparison and comparison.strength == "high"
     facts: dict[str, Any] = {
-        "optimized_sql": masker.sql(attempt.sql),
-        "label": attempt.label.value,
         "verdict": race.verdict if race else _VERDICTS.get(attempt.label, "error"),
         "error": masker.text(attempt.exec_error) if attempt.exec_error else None,
         "result_identical": is_identical,
@@ -86,7 +84,7 @@ def project_execute(attempt: Attempt, masker: Masker, stored_rows: int | None) -
         **_plan_facts(attempt.plan or Plan(), masker),
     }
     details = {
-        "comparison": masker.text(comparison.reason) if comparison else None,
+        "comparison": masker.text(comparison.reason) if comparison and not is_certain else None,
         "counterexample_search": _search_facts(search, masker) if search else None,
         "notes": [masker.text(note) for note in attempt.notes],
         "speedup_alone": {half: _speedup(found) for half, found in vars(attempt.parts).items()}
@@ -103,7 +101,7 @@ def project_execute(attempt: Attempt, masker: Masker, stored_rows: int | None) -
         unknowns.append("one side timed out, so its time is a lower bound")
     if attempt.untested_ddl:
         unknowns.append("untested_index_ddl was not built, so its gain is unknown")
-    if not (is_identical and facts["comparison_strength"] == "high"):
+    if not is_certain:
         blocked.append("do not claim that the results are identical row by row")
     omitted = ["optimized_result.rows", "comparison.rows", "plan.analysis", "side_checks.sql"]
     return _projection("execute", facts, omitted, unknowns, blocked, [_SHARD_CLAIMS, _ROW_CLAIMS])
@@ -226,6 +224,8 @@ def _search_facts(search: Search, masker: Masker) -> dict[str, Any]:
         facts["original_returns"] = [list(row) for row in found.original_rows[:5]]
         facts["candidate_returns"] = [list(row) for row in found.candidate_rows[:5]]
         facts["difference"] = found.reason
+        if facts["made_up_rows"] != list(found.inserts):
+            facts["made_up_rows"].append("[the rest is cut for space]")
     return facts
 
 

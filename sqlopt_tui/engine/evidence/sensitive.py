@@ -25,6 +25,7 @@ class Reach:
 
     def __init__(self, rules: Sequence[MaskRule], catalog: Catalog) -> None:
         self.rules, self.resolver = rules, Resolver(catalog)
+        self._all_methods: set[str] = {rule.method for rule in rules}
         for table in catalog.tables:
             for rule in self._rules_of(table):
                 if not table.column(rule.column):
@@ -39,7 +40,7 @@ class Reach:
     def of_column(self, table: Table, name: str) -> set[str]:
         """The methods that apply to a column, a generated one included."""
         if table.is_view and not table.view_sql:
-            return {rule.method for rule in self.rules}
+            return set(self._all_methods)
         column = table.column(name)
         inputs = {token.name.lower() for token in tokenize(column.generated_as if column else "")} - {name.lower()}
         own = {rule.method for rule in self._rules_of(table) if rule.column.lower() == name.lower()}
@@ -64,7 +65,7 @@ class Reach:
             {m for source in sources for m in self.of_value(source)} for _, sources in self.resolver.outputs(tree)
         ]
         if len(outputs) != width or self._merges_columns(tree):
-            everything = set().union(*outputs) if self._is_known(tree) else {rule.method for rule in self.rules}
+            everything = set().union(*outputs) if self._is_known(tree) else self._all_methods
             outputs = [everything] * width
         return [strictest(methods) for methods in outputs]
 
@@ -111,7 +112,7 @@ class Reach:
     def _untraced(self, column: exp.Column) -> set[str]:
         """For what the resolver does not follow: table functions, recursion, and tables that the catalog lacks."""
         if column.root().find(exp.JSONTable):
-            return {rule.method for rule in self.rules}
+            return set(self._all_methods)
         methods: set[str] = {rule.method for rule in self.rules if rule.column.lower() == column.name.lower()}
         if cte := column.find_ancestor(exp.CTE):
             bases = (base for source in self._sources(cte.this) for base in self.resolver.lineage(source))

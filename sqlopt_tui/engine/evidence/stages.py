@@ -75,7 +75,9 @@ def _store(lab: Lab, run: RunState, number: int, facts: dict[str, Any], full: di
 
 
 def _result(sql: str, captured: Captured | None, masker: Masker) -> dict[str, Any] | None:
-    return captured and {
+    if captured is None:
+        return None
+    return {
         "columns": masker.column_names(captured.columns),
         "row_count": captured.row_count,
         "digest": captured.digest,

@@ -23,7 +23,7 @@ def approved_examples(run: RunState) -> list[Item]:
         return []
     rounds = {run_id: decision.round for run_id, decision in decisions.items() if decision.approved}
     approved = [found for found in store.list_runs() if found.run_id in rounds or found.end_state == Point.END_OK]
-    examples = {}
+    examples: dict[str, Item] = {}
     for summary in approved[:_RUNS_SEARCHED]:
         with suppress(InputError):
             past = store.load_run(summary.run_id)

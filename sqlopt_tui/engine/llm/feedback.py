@@ -1,16 +1,19 @@
 """What a proposer is told about the rounds so far: the last in full, and the others in a line each."""
 
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
 from sqlopt_tui.engine.evidence.budget import Block, Item
 from sqlopt_tui.engine.evidence.masking import Masker
 from sqlopt_tui.engine.evidence.projection import part_text
+from sqlopt_tui.engine.findings import Attempt
 from sqlopt_tui.engine.llm.prompt import FEEDBACK, GUIDANCE, HISTORY, fact_items, prompt_text
 from sqlopt_tui.engine.records import IndexSpec, Label
-from sqlopt_tui.engine.sql.tokens import normalize
 from sqlopt_tui.engine.state import Round, RunState
 
 _LISTED_ROUNDS = 6
-_LINE_CHARACTERS = 60
-_SAID_ELSEWHERE = ("optimized_sql", "verdict", "created_index_keys", "hint_index_keys", "needed_index_keys", "speedup")
+_LINE_CHARACTERS = 48
 
 
 def guidance_block(run: RunState, masker: Masker) -> Block:
@@ -27,7 +30,8 @@ def feedback_blocks(run: RunState, masker: Masker) -> list[Block]:
     if not done:
         return []
     *earlier, last = done
-    lines = [Item(_line(run, round_), round_.number) for round_ in earlier[-_LISTED_ROUNDS:]]
+    assert last.attempt
+    lines = [Item(_line(run, round_, masker), round_.number) for round_ in earlier[-_LISTED_ROUNDS:]]
     if len(earlier) > _LISTED_ROUNDS:
         lines.insert(0, Item(f"[{len(earlier) - _LISTED_ROUNDS} older rounds left out]"))
     # An index that only the advisor tried, and dropped, is of no use to a model.
@@ -37,16 +41,26 @@ def feedback_blocks(run: RunState, masker: Masker) -> list[Block]:
         if entry.status in ("applied", "failed")
     ]
     facts = run.projections[last.number, "execute"]["facts"]
-    details = [Item(f"sql: {_sql(run, last)}", 2.5)] if facts["optimized_sql"] else []
-    details += fact_items(facts, *_SAID_ELSEWHERE, "used_index_keys", "baseline_time")
+    details = [Item(f"sql: {_sql(run, last.attempt, masker)}", 2.5)] if last.attempt.sql else []
+    details += fact_items(facts, *_beside_the_point(facts))
     if last.review:
         details.append(Item(f"review: {last.review.conclusion}. {masker.text(last.review.reason)[:600]}", 4))
     return [
         Block("Earlier rounds", lines, HISTORY),
         Block("Trial indexes so far", registry, HISTORY),
-        Block(f"Last round ({last.number})", details, FEEDBACK),
+        Block(f"Round {last.number}: {last.attempt.label}", details, FEEDBACK),
         Block("What to do next", [Item(text) for text in follow_ups(last)], required=True),
     ]
+
+
+def _beside_the_point(facts: dict[str, Any]) -> list[str]:
+    """Facts that the label, the plan and the registry already give."""
+    names = ["verdict", "baseline_time", "result_identical", *(name for name in facts if name.endswith("_index_keys"))]
+    if facts["result_identical"] is not False:
+        names.append("row_count")
+    if "made_up_rows" not in facts.get("counterexample_search", {}):
+        names.append("counterexample_search")
+    return names
 
 
 def follow_ups(last: Round) -> list[str]:
@@ -58,19 +72,19 @@ def follow_ups(last: Round) -> list[str]:
     return [prompt_text(f"after/{name.lower()}") for name in (*names, *filter(None, [attempt.trend]))]
 
 
-def _sql(run: RunState, round_: Round) -> str:
-    sql: str = run.projections[round_.number, "execute"]["facts"]["optimized_sql"]
-    return "the original" if normalize(sql) == normalize(run.projections[0, "baseline"]["facts"]["sql"]) else sql
+def _sql(run: RunState, attempt: Attempt, masker: Masker) -> str:
+    return "the original" if attempt.sql == run.case.sql else masker.sql(attempt.sql)
 
 
-def _line(run: RunState, round_: Round) -> str:
+def _line(run: RunState, round_: Round, masker: Masker) -> str:
     """Shows the SQL from where it departs from the original."""
-    facts = run.projections[round_.number, "execute"]["facts"]
-    ours, original = _sql(run, round_).split(), run.projections[0, "baseline"]["facts"]["sql"].split()
-    same = next((i for i, (a, b) in enumerate(zip(ours, original, strict=False)) if a != b), len(original))
+    attempt = round_.attempt
+    assert attempt
+    ours, original = _sql(run, attempt, masker).split(), masker.sql(run.case.sql).split()
+    same = sum(1 for _ in takewhile(bool, map(eq, ours, original)))
     parts = (
-        f"{round_.number}: {facts['label']}",
-        f"{facts['speedup']}x" if facts["speedup"] else "",
+        f"{round_.number}: {attempt.label}",
+        f"{attempt.race.speedup:.1f}x" if attempt.race else "",
         f"review {round_.review.conclusion}" if round_.review else "",
         ("…" if same > 1 else "") + " ".join(ours[max(same - 1, 0) :])[:_LINE_CHARACTERS],
     )

@@ -30,13 +30,13 @@ def projections_of(run: RunState, number: int) -> list[Projection]:
     return [run.projections[key] for key in keys if key in run.projections]
 
 
-def build_messages(task: str, projections: Sequence[Projection], blocks: Iterable[Block]) -> list[Message]:
-    """What every prompt says about the case, followed by `blocks`."""
+def build_messages(task: str, sql: str, projections: Sequence[Projection], blocks: Iterable[Block]) -> list[Message]:
+    """What every prompt says about the case, followed by `blocks`. `sql` is the original, masked."""
     baseline, tables = projections[0]["facts"], projections[1]["facts"]["tables_schema"]
     context = [
-        Block("Original", [Item(baseline["sql"])], required=True),
-        Block("Baseline", fact_items(baseline, "sql", "used_index_keys"), PLAN),
-        *_table_blocks(tables, baseline["sql"]),
+        Block("Original", [Item(sql)], required=True),
+        Block("Baseline", fact_items(baseline, "used_index_keys"), PLAN),
+        *_table_blocks(tables, sql),
         *blocks,
         Block("Limits", _limits(projections), required=True),
     ]
@@ -46,7 +46,7 @@ def build_messages(task: str, projections: Sequence[Projection], blocks: Iterabl
     if current_language() == "zh":
         system.append("Write your prose in Chinese.")
     instructions = "\n\n".join(system)
-    room = TIERS[tier_of(baseline["sql"], len(tables))] - count_tokens(instructions) - _MESSAGE_OVERHEAD
+    room = TIERS[tier_of(sql, len(tables))] - count_tokens(instructions) - _MESSAGE_OVERHEAD
     return [{"role": "system", "content": instructions}, {"role": "user", "content": assemble(context, room)}]
 
 

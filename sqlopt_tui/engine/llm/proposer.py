@@ -45,9 +45,9 @@ class ModelProposer:
             guidance_block(run, masker),
             Block("Now", [Item(status)], required=True),
         ]
+        messages = build_messages("propose", masker.sql(run.case.sql), projections, blocks)
         try:
-            fields = ask(lab, "propose", build_messages("propose", projections, blocks), "optimized_sql", projections)
-            proposal = read_proposal(fields)
+            proposal = read_proposal(ask(lab, "propose", messages, "optimized_sql", projections))
         except Unreadable as error:
             return Proposal("model", parse_error=str(error))
         # Results are yet to be compared, so only what it says about shards can be held against it.

@@ -23,7 +23,8 @@ def _split(reply: str) -> tuple[str, str]:
 
 def json_object(reply: str, *keys: str) -> dict[str, Any]:
     """The last object that has one of `keys`, or else the last object. Prose and fences around it are ignored."""
-    answer, position, found = _split(reply)[1], 0, []
+    answer, position = _split(reply)[1], 0
+    found: list[dict[str, Any]] = []
     while match := _OBJECT_START.search(answer, position):
         try:
             fields, position = json.JSONDecoder().raw_decode(answer, match.start())

@@ -18,15 +18,16 @@ class ModelReviewer:
         lab.progress(tr("Asking {model}", model=lab.settings.review_model or lab.settings.model))
         attempt, projections = run.rounds[-1].attempt, projections_of(run, len(run.rounds))
         assert attempt
-        facts = projections[-1]["facts"]
+        masker = masker_for(lab, run)
         indexes = [Item(f"with the index {spec.name} {index_text(spec)}") for spec in attempt.indexes]
         blocks = [
-            Block("Candidate", [Item(facts["optimized_sql"]), *indexes], required=True),
-            Block("Measured", fact_items(facts, "optimized_sql", "label"), FEEDBACK),
-            guidance_block(run, masker_for(lab, run)),
+            Block("Candidate", [Item(masker.sql(attempt.sql)), *indexes], required=True),
+            Block("Measured", fact_items(projections[-1]["facts"]), FEEDBACK),
+            guidance_block(run, masker),
         ]
+        messages = build_messages("review", masker.sql(run.case.sql), projections, blocks)
         try:
-            fields = ask(lab, "review", build_messages("review", projections, blocks), "conclusion", projections)
+            fields = ask(lab, "review", messages, "conclusion", projections)
         except Unreadable as error:
             return Review(Conclusion.UNCLEAR, str(error), "model")
         conclusion, reason = _conclusion(fields.get("conclusion")), str(fields.get("reason") or "").strip()

@@ -71,7 +71,8 @@ def request(
             chunks = iter([_whole_body(response.content)])
         else:
             chunks = (chunk.model_dump() for chunk in answer)
-        is_complete, counts = True, {}
+        is_complete = True
+        counts: dict[str, Any] = {}
         for chunk in chunks:
             counts = chunk.get("usage") or counts
             for choice in (chunk.get("choices") or [])[:1]:

@@ -142,3 +142,10 @@ def test_a_counterexample_hides_the_literals_and_their_neighbours():
     found = one.counterexample(Counterexample((insert,), ("email", "phone"), (("ALICE ", None),), (("alice", 13801),)))
     assert found.inserts[0].endswith("VALUES (1, '{masked:1}', {other:1}), (2, '{other:2}', NULL)")
     assert (found.original_rows, found.candidate_rows) == ((("{other:2}", None),), (("{masked:1}", "{other:1}"),))
+
+
+def test_thousands_of_literals_keep_their_own_stand_ins():
+    sql, one = f"SELECT id FROM people WHERE phone IN ({', '.join(map(str, range(500, 3500)))})", masker()
+    hidden = one.sql(sql)
+    assert hidden.count("{masked:") == 3000 and one.restore(hidden) == sql
+    assert one.text("Neither 1200 nor {masked:1200}") == "Neither {masked:701} nor {masked:1200}"

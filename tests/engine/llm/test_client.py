@@ -121,6 +121,12 @@ def test_a_wrong_address_or_name_says_what_to_check(reply):
     assert len(model.requests) == 1
 
 
+def test_a_malformed_address_is_explained_without_its_password():
+    with ScriptedModel() as model, pytest.raises(ModelError, match="--api-base") as error:
+        call(model, api_base=model.url.replace("//", f"//me:{KEY}@["))
+    assert KEY not in str(error.value)
+
+
 def test_a_refused_connection_says_what_to_check():
     with socket.socket() as unlistening, ScriptedModel() as model, pytest.raises(ModelError, match="--api-base"):
         unlistening.bind(("127.0.0.1", 0))

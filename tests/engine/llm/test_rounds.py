@@ -41,7 +41,7 @@ def test_a_fix_takes_one_proposal_and_one_review(tune):
         run = tune(SLOW, model)
     assert (run.end_state, len(model.requests), run.usage.prompt_tokens) == ("S-END-OK", 2, 240)
     assert run.rounds[0].review == Review(Conclusion.PASS, "Scripted.", "model")
-    assert "people type=ALL" in model.prompts[0] and "UNIQUE PRIMARY(id)" in model.prompts[0]
+    assert "people type=index key=PRIMARY" in model.prompts[0] and "UNIQUE PRIMARY(id)" in model.prompts[0]
     assert "people(team)" in model.prompts[1] and "comparison_strength: high" in model.prompts[1]
     assert "CANARY" not in json.dumps(model.requests) and str(store.run_dir("")) not in json.dumps(model.requests)
 
