@@ -21,6 +21,9 @@ RETRY_PAUSES = (0.5, 2.0, 6.0)
 MAX_REPLY_CHARACTERS = 400_000
 _LONGEST_PAUSE = 30.0
 _TICK = 0.1
+_UNREACHABLE = re.compile(
+    r"connection (error|refused)|service not known|invalid (\w+ )?(url|port)|missing an .http", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -130,7 +133,7 @@ def _status(error: BaseException) -> int:
 
 def _is_unreachable(error: BaseException) -> bool:
     """litellm gives these the status 500."""
-    return bool(re.search(r"connection (error|refused)|name or service not known", str(error), re.IGNORECASE))
+    return bool(_UNREACHABLE.search(str(error)))
 
 
 def _is_transient(error: BaseException) -> bool:
