@@ -1,11 +1,12 @@
 """`sqlopt [PATH...]`"""
 
 import asyncio
+import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from sqlopt_tui.engine.settings import Target
 from sqlopt_tui.language import tr
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
     from sqlopt_tui.app import WorkbenchApp
     from sqlopt_tui.workspace import Workspace
 
@@ -67,9 +70,10 @@ def _serve(app: "WorkbenchApp") -> int:
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):  # Textual draws on stderr.
         raise _no_terminal()
-    was_signalled = asyncio.run(_show_then_clean_up(app))
-    for cleanup in app.session.failed_cleanups:
-        say(leftovers(cleanup))
+    with _surviving_a_closed_terminal():
+        was_signalled = asyncio.run(_show_then_clean_up(app))
+        for cleanup in app.session.failed_cleanups:
+            say(leftovers(cleanup))
     if app.session.failed_cleanups:
         return EXIT_INDEX_LEFT
     return Cancelled.exit_code if was_signalled else app.return_code or 0
@@ -84,7 +88,6 @@ async def _show_then_clean_up(app: "WorkbenchApp") -> bool:
     stopped = asyncio.Event()
 
     def stop() -> None:
-        _forget_closed_terminal()
         stopped.set()
         if app.is_running:
             app.exit()
@@ -104,12 +107,25 @@ async def _show_then_clean_up(app: "WorkbenchApp") -> bool:
             say(tr("Stopping: cleaning up first."))
         await app.session.close()
         watcher.cancel()
-    return stopped.is_set()
+    return stopped.is_set() or not os.isatty(sys.stdin.fileno())
 
 
-def _forget_closed_terminal() -> None:
-    """Writing to it would raise, and Textual's output thread does not survive that."""
-    if not os.isatty(sys.stdin.fileno()):
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(nowhere, stream.fileno())
+class _ForgivingOutput(io.FileIO):
+    """Textual's output thread dies if a write fails, and the screen then waits for it for ever."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return memoryview(data).nbytes
+
+
+@contextmanager
+def _surviving_a_closed_terminal() -> Iterator[None]:
+    terminal = io.BufferedWriter(_ForgivingOutput(sys.stderr.fileno(), "w", closefd=False))
+    streams = sys.__stderr__, sys.stderr
+    sys.__stderr__ = sys.stderr = io.TextIOWrapper(terminal, "utf-8", "replace", line_buffering=True)  # type: ignore[misc]
+    try:
+        yield
+    finally:
+        sys.__stderr__, sys.stderr = streams  # type: ignore[misc]

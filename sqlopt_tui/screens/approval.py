@@ -15,7 +15,7 @@ from sqlopt_tui.engine import store
 from sqlopt_tui.engine.state import RunState
 from sqlopt_tui.engine.store import RunSummary
 from sqlopt_tui.language import later, tr
-from sqlopt_tui.reports.scripts import apply_sql, comment, rollback_sql
+from sqlopt_tui.reports.scripts import apply_indexes, apply_sql, comment, rollback_indexes
 from sqlopt_tui.screens.base import SessionScreen, flow
 from sqlopt_tui.screens.dialogs import Confirm, Viewer, tell
 from sqlopt_tui.screens.session import Session
@@ -124,19 +124,27 @@ class ApprovalScreen(SessionScreen):
             return
         await asyncio.to_thread(partial(store.decide, run, approved=approved, note=note, round_number=number))
         if approved:
-            self.app.push_screen(scripts_viewer(run, number))
+            self.app.push_screen(_scripts_viewer(run, number))
         else:
             tell(self, tr("Rejected."))
         await self._read_queue()
 
 
-def scripts_viewer(run: RunState, number: int | None) -> Viewer:
-    """The undo is a comment, so that the whole text can be run as it is."""
-    fixes = [fix for fix in run.candidates if fix.round == number]
-    undo = comment(tr("To undo:") + "\n" + rollback_sql(fixes, run.case.database))
-    script = f"{apply_sql(fixes, run.case.database)}\n{undo}\n"
-    title = tr("Approved: the SQL to apply and to undo")
-    return Viewer(title, partial(t.wrap, highlight(script)), script, f"{run.case.name}-apply.sql")
+def _scripts_viewer(run: RunState, number: int | None) -> Viewer:
+    """In what is copied or saved, the query and the undo are comments, so that the whole text is safe to run."""
+    fix, database = next(fix for fix in run.candidates if fix.round == number), run.case.database
+    undo = rollback_indexes(fix.indexes, database)
+    parts = {
+        tr("To apply"): apply_indexes(fix.indexes, database),
+        tr("For the application"): f"{fix.sql};",
+        tr("To undo"): undo,
+    }
+
+    def draw(width: int) -> Lines:
+        return t.stacked(*(t.section(title, t.wrap(highlight(sql), width), width) for title, sql in parts.items()))
+
+    script = f"{apply_sql([fix], database)}\n{comment(tr('To undo'))}\n{comment(undo)}\n"
+    return Viewer(tr("Approved: the SQL to apply and to undo"), draw, script, f"{run.case.name}-apply.sql")
 
 
 def _queue_row(run: RunSummary, width: int) -> Content:

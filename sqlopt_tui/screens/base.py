@@ -40,7 +40,6 @@ def flow(
         app = node.app
         node.run_worker(attempt())
 
-    start.__dict__.pop("__wrapped__")  # Or Textual would take it for a coroutine function.
     return start
 
 

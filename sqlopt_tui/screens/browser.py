@@ -24,14 +24,18 @@ from sqlopt_tui.widgets.run_view import TABS, RunView, round_row
 from sqlopt_tui.widgets.text import BLANK, Lines, text
 from sqlopt_tui.widgets.view import View, script
 
+MOVING_KEYS = (
+    key("right", "next_tab(1)", later("Next panel (or 1 to 8)"), later("Panel"), "←→"),
+    key("left", "next_tab(-1)", later("Previous panel")),
+    key("right_square_bracket", "round(1)", later("Next round"), later("Round"), "[ ]"),
+    key("left_square_bracket", "round(-1)", later("Previous round")),
+)
+
 
 class Browser(SessionScreen, Generic[Item]):
     AUTO_FOCUS = "#items"
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("right", "next_tab(1)", later("Next panel (or 1 to 8)"), later("Panel"), "←→"),
-        key("left", "next_tab(-1)", later("Previous panel")),
-        key("right_square_bracket", "round(1)", later("Next round"), later("Round"), "[ ]"),
-        key("left_square_bracket", "round(-1)", later("Previous round")),
+        *MOVING_KEYS,
         key("J", "scroll(1)", later("Scroll the panel down")),
         key("K", "scroll(-1)", later("Scroll the panel up")),
         key("z", "zoom", later("Zoom the panel in or out"), later("Zoom")),

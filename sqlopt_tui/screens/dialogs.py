@@ -118,6 +118,7 @@ class _PathSuggester(Suggester):
 
 class Prompt(Dialog[str]):
     AUTO_FOCUS = "Input"
+    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "accept", later("OK"), later("OK"))]
 
     def __init__(self, title: str, explanation: str, value: str = "", *, is_path: bool = False) -> None:
         super().__init__(title)
@@ -128,7 +129,8 @@ class Prompt(Dialog[str]):
     def body(self) -> Iterable[Widget]:
         return Static(text(self._explanation)), self._input
 
-    def on_input_submitted(self) -> None:
+    @on(Input.Submitted)
+    def action_accept(self) -> None:
         self.dismiss(self._input.value.strip() or None)
 
 
@@ -144,7 +146,7 @@ async def ask_for_path(screen: Screen[Answer], title: str, explanation: str, nam
 
 
 def tell(screen: Screen[Answer], message: str) -> None:
-    screen.notify(printable(message), markup=False)
+    screen.notify(printable(message), timeout=3, markup=False)
 
 
 def copy(screen: Screen[Answer], content: str) -> None:

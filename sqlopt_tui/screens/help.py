@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any
 
 from textual.app import SystemCommand
-from textual.binding import Binding
 from textual.markup import escape
 from textual.screen import Screen
 
 from sqlopt_tui.engine.machine import Point
 from sqlopt_tui.language import tr
+from sqlopt_tui.screens.browser import Browser
 from sqlopt_tui.screens.dialogs import Viewer
 from sqlopt_tui.widgets import text as t
+from sqlopt_tui.widgets.keys import declared_keys, key_name, possible_keys
 from sqlopt_tui.widgets.run_view import TABS
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.words import ENDS, STATUSES, end_name, status_name
@@ -21,18 +22,8 @@ _TWO_COLUMNS = 110
 
 
 def help_page(screen: Screen[Any]) -> Viewer:
-    owners = (*type(screen).__mro__, type(screen.app))
-    declared = (binding for owner in owners for binding in vars(owner).get("BINDINGS", ()))
-    keys = [
-        (_key_name(screen, binding), tr(binding.tooltip))
-        for binding in declared
-        if isinstance(binding, Binding) and binding.id
-    ]
+    keys = [(key_name(binding), tr(binding.tooltip)) for _, binding in declared_keys(screen)]
     return Viewer(tr("Help"), partial(_draw, keys))
-
-
-def _key_name(screen: Screen[Any], binding: Binding) -> str:
-    return screen.app.get_key_display(Binding(binding.key.split(",")[0], binding.action))
 
 
 def _draw(keys: list[tuple[str, str]], width: int) -> Lines:
@@ -60,12 +51,11 @@ def _draw(keys: list[tuple[str, str]], width: int) -> Lines:
 
 def commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
     """Every action that can be taken now."""
-    offered: set[str] = set()
-    for node, binding, _, _ in screen.active_bindings.values():
-        if binding.id and binding.action not in (*offered, "command_palette"):
-            offered.add(binding.action)
+    for node, binding in possible_keys(screen):
+        if binding.action != "command_palette":
             act = partial(screen.app.run_action, binding.action, node)
-            yield SystemCommand(tr(binding.tooltip), escape(_key_name(screen, binding)), act)
-    for index, name in enumerate(TABS if "next_tab(1)" in offered else ()):
-        show = partial(screen.run_action, f"tab({index})")
-        yield SystemCommand(tr("Show the panel: {name}", name=tr(name)), str(index + 1), show)
+            yield SystemCommand(tr(binding.tooltip), escape(key_name(binding)), act)
+    if isinstance(screen, Browser) and screen.panels.view:
+        for index, name in enumerate(TABS):
+            title = tr("Show the panel: {name}", name=tr(name))
+            yield SystemCommand(title, str(index + 1), partial(screen.panels.show_tab, index))

@@ -23,7 +23,7 @@ def first_steps(session: Session, entry: Entry | None, width: int) -> Lines:
         )
     keys = _keys(
         width,
-        r=tr("Find a fix, check it, measure it, then roll it back"),
+        r=tr("Find a fix, measure it, and roll it back"),
         s=tr("The same, one round at a time"),
         b=tr("Run every case in the list"),
     )
@@ -34,8 +34,8 @@ def first_steps(session: Session, entry: Entry | None, width: int) -> Lines:
 def _keys(width: int, **meanings: str) -> Lines:
     return [
         line
-        for name, meaning in meanings.items()
-        for line in t.hanging(text(f" {name} ", "bold reverse $accent") + " ", text(meaning), width)
+        for index, (name, meaning) in enumerate(meanings.items())
+        for line in t.hanging(text(f" {name} ", "bold $accent" + " reverse" * (index == 0)) + " ", text(meaning), width)
     ]
 
 

@@ -53,7 +53,7 @@ class HistoryScreen(Browser[RunSummary]):
 
     def draw_item(self, item: RunSummary, width: int) -> Content:
         name = status_name(item.status, item.end_state)[:1] + " " + t.one_line(item.name)
-        return t.spread(name, text(f"{datetime.fromtimestamp(item.started_at):%m-%d %H:%M}", t.MUTED), width)
+        return t.spread(name, text(f"{datetime.fromtimestamp(item.started_at):%m-%d}", t.MUTED), width)
 
     def shown(self) -> tuple[str, RunState | None]:
         return self._wanted.name if self._wanted else "", self._run

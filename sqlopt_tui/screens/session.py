@@ -4,6 +4,7 @@ The engine's heavy modules load in a thread on first use, so that they do not de
 """
 
 import asyncio
+import gc
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from sqlopt_tui.engine import events, store
 from sqlopt_tui.engine.errors import Cancelled, SqloptError
+from sqlopt_tui.engine.indexes.journal import abandoned_journals
 from sqlopt_tui.engine.records import Case, Cleanup, Decision, Proposal
 from sqlopt_tui.engine.schema import ServerInfo
 from sqlopt_tui.engine.settings import Target
@@ -93,7 +95,8 @@ class Session:
     @property
     def failed_cleanups(self) -> list[Cleanup]:
         cleanups = [run.cleanup for run in self._runs if run.cleanup] + self._merge_cleanups
-        return [cleanup for cleanup in dict.fromkeys(cleanups) if cleanup.failed]
+        # A later run may have made them good, and then no journal is left.
+        return [cleanup for cleanup in dict.fromkeys(cleanups) if cleanup.failed and abandoned_journals()]
 
     def status(self, entry: Entry) -> str | None:
         if entry.is_queued:
@@ -144,6 +147,7 @@ class Session:
         async with self._opening:
             if self.workspace is None:
                 await asyncio.to_thread(import_module, "sqlopt_tui.batch")
+                gc.freeze()  # Or each full collection would walk those modules, and stall the screen.
                 self.workspace = self._open_workspace()
                 self.workspace.progress = self.report
                 self.version += 1

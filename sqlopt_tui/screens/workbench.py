@@ -17,7 +17,7 @@ from sqlopt_tui.language import later, tr
 from sqlopt_tui.screens import hints, sources
 from sqlopt_tui.screens.approval import ApprovalScreen
 from sqlopt_tui.screens.base import flow
-from sqlopt_tui.screens.browser import Browser
+from sqlopt_tui.screens.browser import MOVING_KEYS, Browser
 from sqlopt_tui.screens.dialogs import Prompt, Viewer, confirmed, tell
 from sqlopt_tui.screens.editor import Editor
 from sqlopt_tui.screens.history import HistoryScreen
@@ -43,6 +43,7 @@ class WorkbenchScreen(Browser[Entry]):
         key("H", "hold", later("Hold each proposal before it executes, or stop holding")),
         key("g", "guide", later("Give guidance for the next round")),
         key("f", "follow_up", later("Start a follow-up run from the winner")),
+        *MOVING_KEYS,  # Here, so that a narrow footer keeps them.
         key("n", "new", later("Paste a query"), later("New")),
         key("o", "open", later("Open SQL files or a slow log"), later("Open")),
         key("a", "approvals", later("Review the cases that wait for a DBA"), later("Approvals")),

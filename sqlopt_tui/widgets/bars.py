@@ -12,14 +12,13 @@ from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 Measured = tuple[Content, Timing, str]  # A name, its timing, and its bar's style.
 
 
 def timings(view: View, width: int) -> Lines:
-    if not view.run.baseline:
+    if not view.original_timing:
         return t.paragraph(tr("Timings appear once the original has been measured."), width, t.MUTED)
-    rows = [(text(tr("Original")), view.run.baseline.timing, t.MUTED)]
+    rows = [(text(tr("Original")), view.original_timing, t.MUTED)]
     for round_ in view.run.rounds:
         if round_.attempt and round_.attempt.race:
             name = tr("Round {number}", number=round_.number)
@@ -39,7 +38,7 @@ def before_and_after(view: View, width: int) -> Lines:
     if view.attempt and (race := view.attempt.race):
         after = (text(tr("After")), race.candidate, _style(view.attempt.label))
         return _time_bars([(text(tr("Before")), race.original, t.MUTED), after], width)
-    return _time_bars([(text(tr("Before")), view.run.baseline.timing, t.MUTED)], width) if view.run.baseline else []
+    return _time_bars([(text(tr("Before")), view.original_timing, t.MUTED)], width) if view.original_timing else []
 
 
 def race_in_words(race: Race) -> Content:
@@ -92,8 +91,7 @@ def _bars(rows: Sequence[tuple[Content, float, float, str, Content]], width: int
     scale = room / (max(row[2] for row in rows) or 1)
     lines = []
     for name, value, highest, style, figure in rows:
-        whole, part = divmod(max(1, int(value * scale * 8)), 8)
-        bar = "█" * whole + _EIGHTHS[part].strip()
+        bar = "▇" * round(value * scale) or "▏"
         whisker = int(highest * scale) - len(bar)
         bar += "─" * (whisker - 1) + "┤" * (whisker > 0)
         lines.append(t.fit(name, name_width) + t.fit(text(bar, style), room) + " " + figure)

@@ -6,6 +6,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -16,6 +17,7 @@ from textual.visual import Visual
 from sqlopt_tui.widgets.text import BLANK, Lines, fit
 
 Item = TypeVar("Item")
+_CACHED_LINES = 500
 
 
 class Page(ScrollView, can_focus=True):
@@ -28,6 +30,7 @@ class Page(ScrollView, can_focus=True):
         super().__init__(id=id)
         self.draw = draw
         self.lines: Lines = []
+        self._strips: LRUCache[object, Strip] = LRUCache(_CACHED_LINES)
 
     @property
     def plain(self) -> str:
@@ -50,8 +53,15 @@ class Page(ScrollView, can_focus=True):
         return self.lines[index] if index < len(self.lines) else BLANK
 
     def render_line(self, y: int) -> Strip:
-        line = fit(self.line(y + self.scroll_offset.y), self.line_width)
-        return Visual.to_strips(self, line, max(self.line_width, 2), 1, self.visual_style, pad=True)[0]
+        line, width, style = self.line(y + self.scroll_offset.y), max(self.line_width, 2), self.visual_style
+        look = line.plain, tuple(line.spans), width, style
+        if look not in self._strips:
+            self._strips[look] = Visual.to_strips(self, fit(line, width), width, 1, style, pad=True)[0]
+        return self._strips[look]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
 
 
 class Menu(Page, Generic[Item]):

@@ -131,7 +131,8 @@ def _shards(context: DistributedContext) -> list[tuple[str, Content]]:
 
 def registry(view: View, width: int) -> Lines:
     blocks = [
-        t.wrap(_entry_facts(view, entry), width)
+        t.wrap(_entry_state(view, entry), width)
+        + t.hanging(text("  "), _entry_price(view, entry), width)
         + t.hanging(text("  "), highlight(entry.ddl), width)
         + (t.hanging(text("  "), text(entry.error, t.BAD), width) if entry.error else [])
         for entry in view.registry
@@ -146,19 +147,21 @@ def registry(view: View, width: int) -> Lines:
 
 
 def registry_in_brief(view: View, width: int) -> Lines:
-    return [line for entry in view.registry for line in t.hanging(t.BLANK, _entry_facts(view, entry), width)]
+    return [line for entry in view.registry for line in t.wrap(_entry_state(view, entry), width)]
 
 
-def _entry_facts(view: View, entry: RegistryEntry) -> Content:
+def _entry_state(view: View, entry: RegistryEntry) -> Content:
     mark, style, status = _STATUSES[entry.status]
     use = t.BLANK
     if attempt := view.attempt:
         is_used = entry.spec.key in attempt.index_trace.used_index_keys or entry.spec in attempt.indexes
         use = text(f"✓ {tr('used')}", t.GOOD) if is_used else text(tr("not used"), t.MUTED)
-    prices = [price for price in (attempt.prices if attempt else ()) if price.key == entry.spec.key]
+    return t.joined(text(f"{mark} {tr(status)} ", style) + text(entry.spec.key, "bold"), use)
+
+
+def _entry_price(view: View, entry: RegistryEntry) -> Content:
+    prices = [price for price in (view.attempt.prices if view.attempt else ()) if price.key == entry.spec.key]
     return t.joined(
-        text(f"{mark} {tr(status)} ", style) + text(entry.spec.key, "bold"),
-        use,
         tr("round {number}", number=entry.created_round),
         wording.megabytes(entry.size_bytes) if entry.size_bytes else "",
         tr("built in {time}", time=wording.duration(entry.build_seconds)) if entry.build_seconds else "",

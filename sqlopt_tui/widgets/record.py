@@ -13,6 +13,7 @@ from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
 
 _SHORT_JSON = 70
+_ROOM_FOR_CLOCK = 70
 _PROPOSERS = {"advisor": later("the built-in advisor"), "model": later("the model"), "dba": later("you")}
 
 
@@ -54,7 +55,8 @@ def statement_log(view: View, width: int) -> Lines:
 
 @lru_cache(maxsize=20_000)
 def _statement(statement: StatementSent, width: int) -> Lines:
-    lead = text(f"{datetime.fromtimestamp(statement.at):%H:%M:%S} {wording.duration(statement.seconds):>8} ", t.MUTED)
+    clock = f"{datetime.fromtimestamp(statement.at):%H:%M:%S} " if width >= _ROOM_FOR_CLOCK else ""
+    lead = text(f"{clock}{wording.duration(statement.seconds):>8} ", t.MUTED)
     lines = t.hanging(lead, t.one_line(statement.sql), width)
     if statement.error:
         lines += t.hanging(text(" " * lead.cell_length), text(f"✗ {statement.error}", t.BAD), width)

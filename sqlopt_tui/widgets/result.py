@@ -1,8 +1,10 @@
 """How a round and its run came out, in words."""
 
+from dataclasses import replace
+
 from textual.content import Content
 
-from sqlopt_tui.engine.findings import Attempt, Comparison, Counterexample, Rows, Search
+from sqlopt_tui.engine.findings import Attempt, Cell, Comparison, Counterexample, Rows, Search
 from sqlopt_tui.engine.machine import Point
 from sqlopt_tui.engine.state import RunState
 from sqlopt_tui.language import later, tr
@@ -13,7 +15,7 @@ from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.sql import ddl_diff, diff, highlight
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
-from sqlopt_tui.widgets.words import conclusion_name, end_name, label_name, marked, status_name
+from sqlopt_tui.widgets.words import conclusion_name, end_name, label_name, marked, round_outcome, status_name
 
 _ADVICE = {
     Point.END_OK: later("Round {number} gave the same results and passed review."),
@@ -24,7 +26,7 @@ _ADVICE = {
 _STRENGTHS = {"high": later("high"), "medium": later("medium"), "single": later("single"), "unknown": later("unknown")}
 
 
-def overview(view: View, width: int, *, with_sql: bool) -> Lines:
+def overview(view: View, width: int, *, with_sql: bool = True) -> Lines:
     return t.stacked(
         _ending(view, width) + _alerts(view.run, width),
         bars.before_and_after(view, width),
@@ -48,13 +50,18 @@ def for_approval(view: View, width: int, *, is_roomy: bool) -> Lines:
     ]
     blocks = [
         _alerts(view.run, width) + t.fields(grounds, width),
-        t.section(tr("The fix"), change(view, width), width),
+        t.section(tr("The fix"), change(view, width), width) if is_roomy else _changed_lines(view, width),
         differences(attempt, width),
         t.section(tr("Other statements and parameters"), bars.side_checks(view, width), width),
         t.section(tr("Checks"), t.fields(_checks(attempt), width), width),
         t.section(tr("Plans"), plan.plans_in_brief(view, width), width),
     ]
     return t.stacked(*blocks) if is_roomy else [line for block in blocks for line in block]
+
+
+def _changed_lines(view: View, width: int) -> Lines:
+    lines = change(replace(view, side_by_side=False), width)
+    return t.section(tr("Changed lines"), [line for line in lines if not line.plain.startswith(" ")], width)
 
 
 def change(view: View, width: int) -> Lines:
@@ -71,6 +78,9 @@ def _ending(view: View, width: int) -> Lines:
     run, fix = view.run, view.run.recommendation
     if run.status == "running":
         return []
+    if fix and fix.round != view.number:  # The winner's verdict must not stand over another round's SQL.
+        outcome = round_outcome(view.round).stylize("bold") if view.round else text(tr("Original"), "bold")
+        return t.wrap(t.joined(outcome, tr("The run recommends round {number}.", number=fix.round)), width)
     if not run.end_state:
         return t.wrap(t.joined(status_name(run.status).stylize("bold"), run.error or ""), width)
     gain = text(tr("{times} faster", times=t.times(fix.speedup, fix.is_lower_bound)), "bold") if fix else ""
@@ -148,9 +158,15 @@ def differences(attempt: Attempt, width: int) -> Lines:
 
 def _answers(answers: Counterexample | Comparison, width: int) -> Lines:
     def shown(rows: Rows) -> Content:
-        listed = ("(" + ", ".join("NULL" if cell is None else str(cell) for cell in row) + ")" for row in rows)
+        listed = ("(" + ", ".join(map(_cell, row)) + ")" for row in rows)
         return text(" ".join(listed) or tr("no rows"))
 
     columns = text(f"({', '.join(answers.columns)})" if answers.columns else "", t.MUTED)
     both = [(tr("Original"), shown(answers.original_rows)), (tr("Candidate"), shown(answers.candidate_rows))]
     return t.fields([("", columns), *both], width)
+
+
+def _cell(cell: Cell) -> str:
+    """Quoted where its spaces would not show."""
+    shown = "NULL" if cell is None else str(cell)
+    return shown if shown and shown == shown.strip() else f"'{shown}'"

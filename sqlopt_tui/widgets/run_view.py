@@ -17,19 +17,19 @@ from sqlopt_tui.widgets.diagram import diagram, path_line
 from sqlopt_tui.widgets.pages import Page
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
-from sqlopt_tui.widgets.words import conclusion_name, label_name
+from sqlopt_tui.widgets.words import round_outcome
 
-TABS = (
-    later("Result"),
-    later("SQL"),
-    later("Plans"),
-    later("Indexes"),
-    later("Times"),
-    later("Why"),
-    later("Log"),
-    later("Evidence"),
-)
-_SQL_TAB, _LOG_TAB = 1, 6
+PANELS: dict[str, Callable[[View, int], Lines]] = {
+    later("Result"): result.overview,
+    later("SQL"): result.change,
+    later("Plans"): plan.plans,
+    later("Indexes"): plan.registry,
+    later("Times"): bars.timings,
+    later("Why"): record.reasoning,
+    later("Log"): record.statement_log,
+    later("Evidence"): record.evidence,
+}
+TABS = tuple(PANELS)
 _TALL = 32  # Rows from which the diagram shows every point, and the SQL has a panel of its own.
 _WIDE = 90  # Columns from which the tabs show their keys.
 
@@ -50,7 +50,7 @@ class RunView(Vertical):
 
     @property
     def shows_log(self) -> bool:
-        return self.tab == _LOG_TAB
+        return TABS[self.tab] == "Log"
 
     def show(self, name: str, view: View | None, placeholder: Callable[[int], Lines]) -> None:
         """`placeholder` is drawn when there is no run."""
@@ -67,20 +67,25 @@ class RunView(Vertical):
     def show_tab(self, index: int) -> None:
         self.tab = index % len(TABS)
         self.details.scroll_home(animate=False, immediate=True)
-        self.redraw()
+        self._redraw_details()
 
     def on_resize(self) -> None:
         self.redraw()
 
     def redraw(self) -> None:
         view = self.view
-        self.sql.display = bool(view) and self.size.height >= _TALL and self.tab != _SQL_TAB
         self.diagram.border_subtitle = path_line(view.path, self.size.width - 8) if view else None
         self.sql.border_title = t.joined("SQL", _compared(view))
+        self._redraw_details()
+        self.diagram.redraw()
+        self.sql.redraw()
+
+    def _redraw_details(self) -> None:
+        view = self.view
+        self.sql.display = bool(view) and self.size.height >= _TALL and TABS[self.tab] != "SQL"
         self.details.border_title = self._tab_bar()
-        self.details.border_subtitle = text(_compared(view)) if self.tab == _SQL_TAB else None
-        for page in (self.diagram, self.sql, self.details):
-            page.redraw()
+        self.details.border_subtitle = text(_compared(view)) if TABS[self.tab] == "SQL" else None
+        self.details.redraw()
 
     def _tab_bar(self) -> Content:
         is_roomy = self.size.width >= _WIDE
@@ -100,10 +105,9 @@ class RunView(Vertical):
     def _draw_tab(self, width: int) -> Lines:
         if not self.view:
             return self._placeholder(width)
-        if self.tab == 0:
-            return result.overview(self.view, width, with_sql=not self.sql.display or self.details.is_maximized)
-        others = result.change, plan.plans, plan.registry, bars.timings, record.reasoning, record.statement_log
-        return (*others, record.evidence)[self.tab - 1](self.view, width)
+        if TABS[self.tab] == "Result" and self.sql.display and not self.details.is_maximized:
+            return result.overview(self.view, width, with_sql=False)
+        return PANELS[TABS[self.tab]](self.view, width)
 
 
 def _working(view: View) -> Mode | None:
@@ -123,16 +127,13 @@ def _compared(view: View | None) -> str:
 def round_row(run: RunState, number: int, width: int) -> Content:
     """One line of the timeline. The star marks the recommended round."""
     if not number:
-        time = wording.duration(run.baseline.timing.median) if run.baseline else ""
+        timing = View(run, 0).original_timing
+        time = wording.median(timing) if timing else ""
         return t.spread(text("0 ", t.MUTED) + text(tr("Original")), text(time, t.MUTED), width)
     round_ = run.rounds[number - 1]
-    if round_.review:
-        outcome = conclusion_name(round_.review.conclusion)
-    elif round_.attempt:
-        outcome = label_name(round_.attempt.label)
-    else:
-        outcome = text(tr("proposed") if round_.proposal else "…", t.MUTED)
     race = round_.attempt.race if round_.attempt else None
     star = "★" * bool(run.recommendation and run.recommendation.round == number)
     gain = text(star + t.times(race.speedup, race.original.timed_out)) if race else t.BLANK
-    return t.spread(text(f"{number} ", t.MUTED) + outcome, gain, width)
+    lead = text(f"{number} ", t.MUTED)
+    outcome = round_outcome(round_, room=width - lead.cell_length - gain.cell_length - bool(gain))
+    return t.spread(lead + outcome, gain, width)

@@ -24,7 +24,7 @@ _KEYWORDS = {
 _OPTIONAL = {"AS", "ASC", "INNER", "OUTER"}  # Formatters add and drop these.
 _STYLES = {"comment": f"italic {MUTED}", "string": "$sql-string", "number": "$sql-number"}
 _GUTTERS = {" ": text("  "), "-": text("- ", f"bold {BAD}"), "+": text("+ ", f"bold {GOOD}")}
-_CHANGED = {"-": "strike on $diff-removed", "+": "bold on $diff-added"}
+_CHANGED = {"-": "underline on $diff-removed", "+": "bold underline on $diff-added"}
 
 
 def _style(token: Token) -> str:
@@ -70,12 +70,13 @@ class _Row:
 
 def _words(lines: Sequence[_Line]) -> list[tuple[str, Token]]:
     """The tokens that count, each with what it is compared by."""
-    return [
-        (token.text if token.kind == "string" else " ".join(token.name.lower().replace("!=", "<>").split()), token)
-        for line in lines
-        for token in line.tokens
-        if token.keyword not in _OPTIONAL
-    ]
+    return [(_key(token), token) for line in lines for token in line.tokens if token.keyword not in _OPTIONAL]
+
+
+def _key(token: Token) -> str:
+    if token.kind == "comment":
+        return "".join(token.text.lower().split())
+    return token.text if token.kind == "string" else "<>" if token.keyword == "!=" else token.name.lower()
 
 
 def _lay_out(sql: str) -> list[_Line]:
@@ -135,7 +136,7 @@ def diff(old_sql: str, new_sql: str, width: int, side_by_side: bool) -> Lines:
 
 
 def ddl_diff(old: Sequence[str], new: Sequence[str], width: int) -> Lines:
-    rows = [_Row("-", 0, highlight(ddl).stylize(_CHANGED["-"])) for ddl in old if ddl not in new]
+    rows = [_Row("-", 0, highlight(ddl).stylize("on $diff-removed")) for ddl in old if ddl not in new]
     rows += [
         _Row(" ", 0, highlight(ddl)) if ddl in old else _Row("+", 0, highlight(ddl).stylize("on $diff-added"))
         for ddl in new

@@ -1,5 +1,6 @@
 """Lines of styled text. Whatever is drawn passes through `text`, so it is never read as markup or as escapes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
@@ -14,6 +15,8 @@ GOOD, WARN, BAD, ACCENT, MUTED = "$success", "$warning", "$error", "$primary", "
 BLANK = Content("")
 _GAP = "  "
 _NARROWEST_COLUMN = 6
+# Textual breaks lines only at spaces. Chinese may break after any character, with its punctuation.
+_WORD = r"(?:[\u4e00-\u9fff][，。；：、？！）”]*|[^ \n\u4e00-\u9fff]{1,%d}) *\n?| +\n?|\n"
 
 
 def text(value: object, style: str = "") -> Content:
@@ -33,7 +36,16 @@ def joined(*parts: Content | str, between: str = " · ") -> Content:
 def wrap(content: Content, width: int) -> Lines:
     if content.cell_length <= width and "\n" not in content.plain:
         return [content]
-    return content.wrap(max(width, 2))
+    cuts, used = [], 0
+    for word in re.finditer(_WORD % max(width, 1), content.plain):
+        if used and used + cell_len(word.group().rstrip()) > width:
+            cuts.append(word.start())
+            used = 0
+        used += cell_len(word.group())
+        if word.group().endswith("\n"):
+            cuts.append(word.end())
+            used = 0
+    return [line for part in content.divide(cuts) for line in part.rstrip().fold(width)]
 
 
 def paragraph(value: object, width: int, style: str = "") -> Lines:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlopt_tui.engine.findings import Attempt
+from sqlopt_tui.engine.findings import Attempt, Timing
 from sqlopt_tui.engine.indexes.ddl import create_sql
 from sqlopt_tui.engine.machine import Point
 from sqlopt_tui.engine.records import Decision, Proposal, RegistryEntry
@@ -35,6 +35,13 @@ class View:
     @property
     def attempt(self) -> Attempt | None:
         return self.round.attempt if self.round else None
+
+    @property
+    def original_timing(self) -> Timing | None:
+        """As raced against this round, or else the latest. The baseline's own is a first, cold measurement."""
+        attempts = (self.attempt, *(round_.attempt for round_ in reversed(self.run.rounds)))
+        raced = (attempt.race.original for attempt in attempts if attempt and attempt.race)
+        return next(raced, self.run.baseline.timing if self.run.baseline else None)
 
     @property
     def path(self) -> list[Point]:

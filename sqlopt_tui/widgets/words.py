@@ -1,9 +1,11 @@
 """How states are named. Each has a mark beside its colour, and keeps its Chinese name in either language."""
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from sqlopt_tui.engine.machine import END_NAMES, Point
 from sqlopt_tui.engine.records import Conclusion, Label, Stage
+from sqlopt_tui.engine.state import Round
 from sqlopt_tui.language import current_language, later, tr
 from sqlopt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, text
 
@@ -53,8 +55,20 @@ def marked(style: str, words: str) -> Content:
     return text(f"{_MARKS[style]} {words}", style)
 
 
-def _named(name: str, style: str, english: str) -> Content:
-    return marked(style, name if current_language() == "zh" else f"{name} {english}")
+def _named(name: str, style: str, english: str, room: int = 200) -> Content:
+    """When room is short, the English goes first, and then all but the name's last clause."""
+    forms = [name, name.rpartition("，")[2]]
+    if current_language() == "en":
+        forms.insert(0, f"{name} {english}")
+    return marked(style, next((form for form in forms if cell_len(form) + 2 <= room), forms[-1]))
+
+
+def round_outcome(round_: Round, room: int = 200) -> Content:
+    if round_.review:
+        return _named(round_.review.conclusion, *_CONCLUSIONS[round_.review.conclusion], room)
+    if round_.attempt:
+        return _named(round_.attempt.label, *_LABELS[round_.attempt.label], room)
+    return text(tr("proposed") if round_.proposal else "…", MUTED)
 
 
 def label_name(label: Label) -> Content:

@@ -1,0 +1,96 @@
+"""How quickly the workbench paints, answers keys and lists runs. It is the real command, in a pseudo-terminal."""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from sqlopt_tui.engine import store
+from sqlopt_tui.engine.settings import Target
+from sqlopt_tui.sandbox.samples import load_shop
+from sqlopt_tui.sandbox.server import Sandbox
+from tests.screens.driving import DATA, recorded
+from tests.screens.terminal import Terminal
+from tests.support import flags
+
+PAINT_RATIO, KEY_SECONDS, LIST_SECONDS = 3.0, 0.1, 1.0
+SQLOPT = (sys.executable, "-m", "sqlopt_tui")
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("painted")
+Empty().run()
+"""
+ENDLESS = "SELECT COUNT(*) FROM orders a JOIN orders b ON a.total + b.total = a.id - b.id"
+# Each key, with words that only its answer draws.
+KEYS = (("3", "Plans appear"), ("7", "SET SESSION"), ("5", "Timings appear"), ("4", "No trial index"))
+
+
+def first_paint(command: tuple[str, ...], words: str) -> float:
+    started = time.perf_counter()
+    with Terminal(*command) as terminal:
+        terminal.wait_for(words)
+        return time.perf_counter() - started
+
+
+def answer_seconds(terminal: Terminal, key: str, words: str) -> float:
+    started = time.perf_counter()
+    terminal.type(key)
+    terminal.wait_for(words)
+    return time.perf_counter() - started
+
+
+def key_times(shop: Target, folder: Path, repeats: int) -> list[float]:
+    (folder / "endless.sql").write_text(ENDLESS)
+    with Terminal(*SQLOPT, folder / "endless.sql", *flags(shop), "--timeout", "600") as terminal:
+        terminal.wait_for("read-only")
+        terminal.type("r")
+        terminal.wait_for("1.0 s")
+        seconds = [answer_seconds(terminal, key, words) for key, words in KEYS * repeats]
+        terminal.process.terminate()
+        terminal.exit_code()
+    return seconds
+
+
+def listing_seconds(folder: Path, count: int) -> float:
+    run, log = recorded("fixed"), (DATA / "fixed.jsonl").read_text("utf-8")
+    for number in range(count):
+        run_id = f"20250101-000000-{number:06}"
+        store.run_dir(run_id).mkdir()
+        (store.run_dir(run_id) / "events.jsonl").write_text(log.replace(run.run_id, run_id), "utf-8")
+        store.cache_summary(replace(run, started=replace(run.started, run_id=run_id)))  # As a run does when it ends.
+    with Terminal(*SQLOPT, folder / "endless.sql") as terminal:
+        terminal.wait_for("Find a fix")
+        return answer_seconds(terminal, "h", f"History {count}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--smoke", action="store_true", help="a tiny size, only to see that this works")
+    repeats, runs = (1, 10) if parser.parse_args().smoke else (9, 1000)
+    with Sandbox() as sandbox, tempfile.TemporaryDirectory() as folder:
+        shop = load_shop(sandbox)
+        os.environ.update(SQLOPT_HOME=f"{folder}/paint", SQLOPT_LANG="en")
+        commands = ((sys.executable, "-c", EMPTY_APP), "painted"), (SQLOPT, "Try the demo")
+        paints = [[first_paint(*command) for command in commands] for _ in range(repeats)]
+        empty, own = map(statistics.median, zip(*paints, strict=True))
+        keys = key_times(shop, Path(folder), repeats)
+        os.environ["SQLOPT_HOME"] = f"{folder}/history"
+        listing = listing_seconds(Path(folder), runs)
+    figures = (
+        (f"First paint over an empty app's ({own:.2f} s / {empty:.2f} s)", own / empty, PAINT_RATIO, "x"),
+        (f"Slowest of {len(keys)} keys while a query runs", max(keys), KEY_SECONDS, " s"),
+        (f"Listing {runs:,} stored runs", listing, LIST_SECONDS, " s"),
+    )
+    for name, value, target, unit in figures:
+        print(f"{name}: {value:.3f}{unit} (target {target}{unit}){'  MISS' * (value > target)}")
+    return int(any(value > target for _, value, target, _ in figures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
