@@ -62,16 +62,15 @@ class Advisor:
 
 
 def _proposal(search: Search, winner: Trial | None) -> Proposal:
-    """With no measured fix, the statement is the one that the best untested index is meant for."""
     original = search.book.original
     hoped_for = next((idea.variant for idea in search.unbuilt if not idea.variant.assumptions), original.variant)
-    variant = winner.variant if winner else hoped_for
-    untested = _untested(search, variant)
+    meant_for = winner.variant if winner else hoped_for
+    untested = _untested(search, meant_for)
     return Proposal(
         proposer="advisor",
-        optimized_sql=variant.sql,
+        optimized_sql=(winner or original).variant.sql,
         indexes=(*(winner.indexes if winner else ()), *untested),
-        reasoning=story.reasoning(search, winner, untested),
+        reasoning=story.reasoning(search, winner, untested, meant_for),
         cause=cause(original.plan, search.accesses(original.variant)),
         ideas=story.ideas(search, winner, untested),
         assumptions=winner.assumptions if winner else (),

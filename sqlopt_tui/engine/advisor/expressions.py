@@ -81,8 +81,8 @@ def json_key_rewrites(spans: Spans, catalog: Catalog) -> Iterator[Rewrite]:
         text, (*_, path) = spans.text(side), (token for token in tokenize(spans.text(side)) if token.text != ")")
         if all(value.is_string and len(value.name) < _KEY_CHARACTERS for value in values):
             key = f"LEFT({text if is_text else f'JSON_UNQUOTE({text})'}, {_KEY_CHARACTERS})"
-        elif all(value.is_number for value in values) and path.kind == "string" and (column := side.find(exp.Column)):
-            key = f"JSON_VALUE({spans.text(column)}, {path.text} RETURNING DOUBLE)"
+        elif all(value.is_int for value in values) and path.kind == "string" and (column := side.find(exp.Column)):
+            key = f"JSON_VALUE({spans.text(column)}, {path.text} RETURNING SIGNED)"
             assumptions += [tr("{expression} is always a number, or missing.", expression=text)] * is_text
         else:
             continue

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from math import inf
+from functools import cache
+from math import inf, prod
 from time import monotonic
 
 from sqlopt_tui.engine.advisor import steering
@@ -13,7 +14,7 @@ from sqlopt_tui.engine.advisor.experiments import Experiment, experiments, for_h
 from sqlopt_tui.engine.advisor.limits import Limits, Shapes, shapes
 from sqlopt_tui.engine.advisor.rewrites import Rewrite
 from sqlopt_tui.engine.advisor.sampling import Samples
-from sqlopt_tui.engine.advisor.trials import DOUBT, Trial, burden, shards, timed
+from sqlopt_tui.engine.advisor.trials import DOUBT, Trial, bulk, burden, shards, timed
 from sqlopt_tui.engine.db.plans import with_actual_rows
 from sqlopt_tui.engine.errors import BuildError, Refused, ServerError
 from sqlopt_tui.engine.indexes.online import Blocked
@@ -26,6 +27,7 @@ from sqlopt_tui.language import tr
 _MISSES = 3  # Experiments in a row that may build something and gain nothing.
 _SHORTEST_LIMIT = 0.05
 _FIRST_LOOKS = 30  # At first no run may take more than this fraction of the budget.
+_TOLL_SHARE, _HIGHEST_TOLL = 0.02, 0.004  # What each part after the first must save of the original's time.
 _CLOSE = 1.5  # Nearer than this, noise could decide.
 _NEEDS_NO_HINT = 2.0  # The speed-up from which the last resort is not called on.
 
@@ -53,6 +55,7 @@ class Search:
         self._deadline = monotonic() + lab.settings.advisor_seconds
         self._patience = lab.settings.advisor_seconds / _FIRST_LOOKS
         self._floor = lab.settings.min_saved_ms / 2000  # Times below this count as alike.
+        self._spans = cache(Spans)  # Hints are placed by the nodes that the planner saw.
         self._planners: dict[Rewrite, Planner] = {}
         self._refusals: dict[IndexSpec, BuildError] = {}
         self._passed_over: list[tuple[Rewrite, IndexSpec]] = []
@@ -112,7 +115,7 @@ class Search:
         if known := self._planners.get(variant):
             return known.accesses
         try:
-            return find_accesses(Spans(variant.sql), self.lab.catalog)
+            return find_accesses(self._spans(variant.sql), self.lab.catalog)
         except (Refused, RecursionError):
             return []
 
@@ -125,7 +128,12 @@ class Search:
         return monotonic() < self._deadline
 
     def _price(self, variant: Rewrite, indexes: tuple[IndexSpec, ...], seconds: float) -> float:
-        return (seconds + self._floor) * burden(variant, indexes)
+        # An index that could fail a write counts twice, or it would undercut the safe form that needs a rewrite.
+        risky = sum(part.expression in self._assumptions for spec in indexes for part in spec.parts)
+        extra_parts = max(len(indexes) + risky + bool(variant.rules) - 1, 0)
+        toll = min(self.book.original.seconds * _TOLL_SHARE, _HIGHEST_TOLL)
+        size = prod(bulk(spec, self.lab.catalog) for spec in indexes)
+        return (seconds + self._floor + extra_parts * toll) * burden(variant, indexes) * size
 
     def _promise(self, experiment: Experiment) -> float:
         """The score that it would have if its forecast came true."""
@@ -274,11 +282,11 @@ class Search:
         planner = self._planner(base.variant)
         hinted: list[tuple[Rewrite, tuple[IndexSpec, ...]]] = []
         for hottest, _ in spending(base.plan, planner.accesses)[:1]:
-            spans, server = Spans(base.variant.sql), self.lab.reader.server
+            spans, server = self._spans(base.variant.sql), self.lab.reader.server
             found = steering.with_hints(base.variant, spans, planner, base.plan, hottest, server)
             hinted += [(variant, base.indexes) for variant in found]
         for variant, spec in self._passed_over[:2]:
-            found = steering.forcing(variant, Spans(variant.sql), self._planner(variant), spec)
+            found = steering.forcing(variant, self._spans(variant.sql), self._planner(variant), spec)
             hinted += [(forced, (spec,)) for forced in found]
         for variant, indexes in hinted:
             if self.limits.allows(variant, indexes) and self._is_live(indexes):

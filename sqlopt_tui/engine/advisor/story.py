@@ -10,12 +10,16 @@ from sqlopt_tui.engine.verify.timing import is_gain
 from sqlopt_tui.language import tr
 
 
-def reasoning(search: Search, winner: Trial | None, untested: tuple[IndexSpec, ...]) -> str:
+def reasoning(search: Search, winner: Trial | None, untested: tuple[IndexSpec, ...], meant_for: Rewrite) -> str:
     sentences = [_choice(search, winner) if winner else _no_choice(search, untested)]
     if winner and HINT in winner.variant.rules:
         sentences.append(tr("A hint is the last resort: it fixes the plan for every parameter value."))
     if winner and untested:
         sentences.append(tr("An index may gain more, but could not be tried here."))
+    elif untested and meant_for.rules:
+        sentences.append(
+            tr("They are meant for this rewrite, which is no faster without them: {sql}", sql=meant_for.sql)
+        )
     for text in search.limits.guidance.not_understood:
         sentences.append(
             tr(

@@ -8,11 +8,13 @@ from sqlopt_tui.engine.advisor.rewrites import Rewrite
 from sqlopt_tui.engine.findings import Plan
 from sqlopt_tui.engine.lab import Lab
 from sqlopt_tui.engine.records import IndexSpec
+from sqlopt_tui.engine.schema import Catalog
 
 # How many times faster a fix must be to earn each thing that it asks of the DBA.
 _AN_INDEX, _A_COLUMN, _AN_EXPRESSION = 1.25, 1.05, 1.3
 _A_REWRITE, _A_RULE, _A_HINT = 1.12, 1.03, 2.0
-DOUBT = 3.0
+DOUBT, _A_WHOLE_ROW = 3.0, 5.0
+_NUMBER_WIDTH, _NARROW, _WIDEST = 6, 100, 255  # In characters, as declared.
 _RUNS, _RUNS_SECONDS, _SECOND_RUN_SECONDS = 7, 0.1, 0.5
 
 
@@ -31,6 +33,15 @@ def burden(variant: Rewrite, indexes: tuple[IndexSpec, ...]) -> float:
     hint = _A_HINT if HINT in variant.rules else 1.0
     parts = prod(_AN_EXPRESSION if part.expression else _A_COLUMN for spec in indexes for part in spec.parts)
     return rewrite * hint * parts * _AN_INDEX ** len(indexes)
+
+
+def bulk(spec: IndexSpec, catalog: Catalog) -> float:
+    """An index that carries most of a wide row is close to a second copy of the table."""
+    table = catalog.table(spec.table, spec.schema)
+    assert table
+    widths = {column.name: min(column.length or _NUMBER_WIDTH, _WIDEST) for column in table.columns}
+    carried = sum(part.length or widths.get(part.column or "", 0) for part in spec.parts[1:])
+    return 1 + _A_WHOLE_ROW * (carried / sum(widths.values())) ** 2 if carried > _NARROW else 1.0
 
 
 def shards(plan: Plan) -> dict[str, int]:

@@ -132,9 +132,10 @@ def test_ideas_are_listed_untested_where_nothing_may_be_built(hotel):
     assert (columns(advice.proposal), advice.seconds, advice.proposal.is_last) == ([["guest"]], None, True)
 
 
-def test_untested_ideas_come_with_the_rewrite_that_they_need(hotel):
-    proposal = proposed(replace(hotel, is_sandbox=False), NEEDS_BOTH)
-    assert "+" not in proposal.optimized_sql
+def test_an_untested_index_names_the_rewrite_that_it_needs(hotel):
+    proposal = proposed(replace(hotel, is_sandbox=False), NEEDS_BOTH, min_gain_percent=90)
+    assert proposal.optimized_sql == NEEDS_BOTH
+    assert "WHERE guest = " in proposal.reasoning
     assert columns(proposal) == [["guest"]]
 
 
