@@ -5,38 +5,32 @@ from sqlglot import exp
 from sqlopt_tui.engine.errors import Refused
 from sqlopt_tui.engine.schema import Catalog
 from sqlopt_tui.engine.sql.guard import check
-from sqlopt_tui.engine.sql.parse import parse
+from sqlopt_tui.engine.sql.keys import determined, is_optional
 from sqlopt_tui.engine.sql.resolve import Resolver, Source
-from sqlopt_tui.engine.sql.tokens import Token, quote, tokenize, top_level, trim
+from sqlopt_tui.engine.sql.spans import Spans
+from sqlopt_tui.engine.sql.tokens import quote, scan, trim
 from sqlopt_tui.language import tr
-
-_MODIFIERS = ("LOW_PRIORITY", "QUICK", "IGNORE")
-_TAIL = ("WHERE", "ORDER", "LIMIT")
 
 
 def as_select(sql: str, catalog: Catalog) -> str:
     """A SELECT unchanged; for DML, the rows that it would touch and the values that it would write."""
-    kind = check(sql, catalog.server.sql_mode)
-    sql = trim(sql)
-    if kind == "select":
-        return sql
-    tree, resolver = parse(sql), Resolver(catalog)
-    outer = list(top_level(tokenize(sql)))
-    verb = next(token for token in outer if token.keyword == kind.upper())
-    outer = [token for token in outer if token.start > verb.start]
-    tail = next((token.start for token in outer if token.keyword in _TAIL), len(sql))
-    values = []
-    if kind == "update":
-        set_word = _first(outer, "SET")
-        modifiers = [token for token in outer[:2] if token.keyword in _MODIFIERS]
-        tables = sql[[verb, *modifiers][-1].end : set_word.start]
-        values = _written_values(sql, tree, [token for token in outer if set_word.end <= token.start < tail], tail)
-    else:
-        tables = sql[_first(outer, "USING" if tree.args.get("using") else "FROM").end : tail]
-    touched = [f"{quote(source.alias)}.*" for source in written_sources(tree, resolver)]
+    if check(sql, catalog.server.sql_mode) == "select":
+        return trim(sql)
+    spans, resolver = Spans(sql), Resolver(catalog)
+    tree = spans.tree
+    _check_shape(tree)
+    written, tables = written_sources(tree, resolver), spans.tables_span(tree)
+    items = [f"{quote(source.alias)}.*" for source in written]
+    items += [f"({value}) AS {quote(f'new {name}')}" for name, value in sorted(_new_values(spans, resolver))]
     # A row that joins several times is still written once.
-    distinct = "DISTINCT " if len(resolver.sources(tree)) > 1 else ""
-    return f"{sql[: verb.start]}SELECT {distinct}{', '.join(touched + values)} FROM{tables} {sql[tail:]}".rstrip()
+    repeats = len(determined(resolver, tree, by_sources=written)) < len(resolver.sources(tree))
+    with_clause, order, limit = (
+        spans.text(clause) if (clause := tree.args.get(name)) else "" for name in ("with_", "order", "limit")
+    )
+    head = sql[spans.span(tree.args["with_"]).end if with_clause else 0 : tables.start]
+    hints = [token.text for token in scan(head) if token.text.startswith("/*+")]
+    words = [with_clause, "SELECT", *hints, "DISTINCT" * repeats, ", ".join(items), "FROM", spans.text(tables)]
+    return " ".join(filter(None, [*words, _where(spans, written), order, limit]))
 
 
 def written_sources(tree: exp.Expr, resolver: Resolver) -> list[Source]:
@@ -47,25 +41,49 @@ def written_sources(tree: exp.Expr, resolver: Resolver) -> list[Source]:
         found = [source for source in sources if source in written]
     else:
         named = tree.args.get("tables") or (list(tree.this.find_all(exp.Table)) if tree.args.get("using") else [])
-        aliases = {part.name.lower() for table in named for part in table.parts[-2:]}
+        aliases = {table.name.lower() for table in named}
         found = [source for source in sources if source.alias.lower() in aliases]
     return found or sources[:1]
 
 
-def _first(tokens: list[Token], keyword: str) -> Token:
-    for token in tokens:
-        if token.keyword == keyword:
-            return token
-    raise Refused(tr("The statement has no {keyword}. Check the syntax.", keyword=keyword))
+def earlier_assignment(column: exp.Column, resolver: Resolver) -> exp.Expr | None:
+    """The assignment whose new value this column reads. An UPDATE of one table assigns from left to right."""
+    item: exp.Expr = column
+    while item.parent is not None and not isinstance(item.parent, exp.Update):
+        item = item.parent
+    if item.parent is None or item.arg_key != "expressions" or column is item.this:
+        return None
+    if resolver.sources(item.parent) != [resolver.source_of(column)]:
+        return None
+    earlier = reversed(item.parent.expressions[: item.index])
+    return next((other for other in earlier if other.this.name.lower() == column.name.lower()), None)
 
 
-def _written_values(sql: str, tree: exp.Expr, assignments: list[Token], end: int) -> list[str]:
-    values = []
-    ends = [token.start for token in assignments if token.keyword == ","] + [end]
-    for item, start, stop in zip(tree.expressions, [0, *ends], ends, strict=False):
-        equals = _first([token for token in assignments if token.start >= start], "=")
-        column, value = next(item.find_all(exp.Column, bfs=False), item), trim(sql[equals.end : stop])
-        if value.upper() == "DEFAULT":
-            value = "'DEFAULT'"
-        values.append((column.name.lower(), value))
-    return [f"({value}) AS {quote(f'new {name}')}" for name, value in sorted(values)]
+def _check_shape(tree: exp.Expr) -> None:
+    """sqlglot accepts statements that no server does."""
+    if not tree.this or tree.args.get("from_"):
+        raise Refused(tr("Name the tables after UPDATE, or after DELETE FROM. Check the syntax."))
+    is_assignment = [isinstance(item, exp.EQ) and isinstance(item.this, exp.Column) for item in tree.expressions]
+    if isinstance(tree, exp.Update) and not (is_assignment and all(is_assignment)):
+        raise Refused(tr("An UPDATE needs SET column = value. Check the syntax."))
+
+
+def _new_values(spans: Spans, resolver: Resolver) -> list[tuple[str, str]]:
+    values: dict[tuple[str, Source | None], str] = {}
+    for item in spans.tree.expressions:
+        reads = [column for column in item.find_all(exp.Column) if earlier_assignment(column, resolver)]
+        edits = [spans.replace(c, f"({values[c.name.lower(), resolver.source_of(c)]})") for c in reads]
+        value = spans.text(item.expression, edits)
+        values[item.this.name.lower(), resolver.source_of(item.this)] = (
+            "'DEFAULT'" if value.upper() == "DEFAULT" else value
+        )
+    return [(name, value) for (name, _), value in values.items()]
+
+
+def _where(spans: Spans, written: list[Source]) -> str:
+    """The statement's own, less the rows in which an outer join found nothing to write."""
+    where = spans.tree.args.get("where")
+    if not all(source.table and source.table.primary_key and is_optional(source.node) for source in written):
+        return spans.text(where) if where else ""
+    found = " OR ".join(f"{quote(s.alias, s.table.primary_key[0])} IS NOT NULL" for s in written if s.table)
+    return f"WHERE ({spans.text(where.this)}) AND ({found})" if where else f"WHERE {found}"

@@ -17,7 +17,7 @@ from sqlopt_tui.language import tr
 # The parser's steps that read a whole node, from its first token to its last.
 _STEPS = (
     "expression disjunction conjunction equality comparison range bitwise term factor unary type column paren id_var"
-    " select table join from where group having named_window order ordered limit offset with cte"
+    " select table join from where group having named_window order ordered limit offset with cte returning"
 )
 # sqlglot reshapes other calls: TO_DAYS(a) becomes a sum, and DATE_FORMAT's format is translated.
 _TYPED_CALLS = (
@@ -113,9 +113,13 @@ class Spans:
         return Span(self.span(parts[0]).start, self.span(parts[-1]).end)
 
     def _find(self, node: exp.Expr) -> Span | None:
+        if isinstance(node, (exp.Update, exp.Delete)):
+            return Span(self.tokens[0].start, next(t.end for t in reversed(self.tokens) if t.keyword != ";"))
         # The parser moves a last branch's ORDER BY and LIMIT to its UNION, so queries are measured by their parts.
         is_query = isinstance(node, (exp.Select, exp.SetOperation))
         own: Span | None = None if is_query else node.meta.get("span")
+        if own is None and isinstance(node, (exp.Identifier, exp.Literal)) and "start" in node.meta:
+            own = Span(node.meta["start"], node.meta["end"] + 1)
         if own and not isinstance(node, exp.Subquery):
             return own
         parts = [span for span in (own, *map(self._find, node.iter_expressions())) if span]

@@ -1,0 +1,44 @@
+"""A subquery that is tied to its outer query by equalities alone, and so can be run once for all outer rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from sqlopt_tui.engine.advisor.rewrites.editing import select_text
+from sqlopt_tui.engine.advisor.rewrites.nodes import where
+from sqlopt_tui.engine.advisor.rewrites.statement import Statement
+from sqlopt_tui.engine.sql.keys import equalities, pins
+
+
+@dataclass(frozen=True)
+class Correlation:
+    inner: list[str]
+    outer: list[str]
+    tables: str
+    conditions: list[str]  # The subquery's other conditions.
+
+    def select(self, items: Sequence[str], rest: str = "") -> str:
+        return select_text(items, self.tables, self.conditions, rest)
+
+
+def correlation(statement: Statement, select: exp.Select, block: exp.Expr) -> Correlation | None:
+    """None if the subquery uses outer columns in any other way."""
+    own, outer = statement.sources(select), statement.sources(block)
+    pairs, rest = [], []
+    for condition in where(select):
+        links = [
+            (a, b)
+            for a, b in equalities([condition])
+            if statement.source(a) in own and statement.source(b) in outer and pins(statement.resolver, a, b)
+        ]
+        pairs += links
+        rest += [] if links else [condition]
+    if len(statement.free_columns(select)) != len(pairs):
+        return None
+    return Correlation(
+        inner=[statement.text(a) for a, _ in pairs],
+        outer=[statement.qualified(b) for _, b in pairs],
+        tables=statement.text(statement.tables_span(select)),
+        conditions=statement.conjunction(rest),
+    )

@@ -1,0 +1,98 @@
+"""Each file in fixtures/ belongs to one rule, and holds examples between blank lines.
+
+An example is a statement and what the rule makes of it, or under `-- Unchanged:` one that it must leave alone.
+`-- Assumes` marks a rewrite that must state an assumption. Every rewrite is executed.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+
+from sqlopt_tui.engine.advisor.rewrites import RULES, Rewrite, apply, rewrites
+from sqlopt_tui.engine.db.catalog import all_table_names, load_tables
+from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.sql.guard import check
+from sqlopt_tui.engine.sql.parse import parse
+from sqlopt_tui.engine.sql.tokens import normalize, trim
+
+HERE = Path(__file__).parent
+WRITTEN_TABLES = ("customers", "orders", "items", "notes")
+
+
+@dataclass(frozen=True)
+class Example:
+    rule: str
+    before: str
+    after: str
+    assumes: bool
+
+
+def read_examples():
+    for file in sorted((HERE / "fixtures").glob("*.sql")):
+        for number, text in enumerate(file.read_text("utf-8").split("\n\n"), 1):
+            sql = "\n".join(line for line in text.splitlines() if not line.startswith("--"))
+            before, _, after = trim(sql).partition(";\n")
+            assert bool(after) != ("-- Unchanged:" in text)
+            yield pytest.param(Example(file.stem, before, after, "-- Assumes" in text), id=f"{file.stem}-{number}")
+
+
+EXAMPLES = list(read_examples())
+
+
+def open_database(make_database, sandbox):
+    connection = Connection(make_database((HERE / "schema.sql").read_text("utf-8"), on=sandbox))
+    connection.query("SET timestamp = UNIX_TIMESTAMP('2024-02-29 12:00:00')")
+    return connection, load_tables(connection, all_table_names(connection))
+
+
+@pytest.fixture(scope="module")
+def database(make_database, any_sandbox):
+    connection, catalog = open_database(make_database, any_sandbox)
+    with connection:
+        yield connection, catalog
+
+
+def outcome(connection, sql, in_order):
+    """A SELECT's column names and rows, or the tables after DML."""
+    if check(sql) == "select":
+        with connection.unbuffered(sql) as result:
+            return [column.name for column in result.columns], (list if in_order else Counter)(result.rows)
+    connection.query("BEGIN")
+    try:
+        connection.query(sql)
+        was_written = connection.value("SELECT ROW_COUNT()")
+        return [Counter(connection.query(f"SELECT * FROM {table}")) for table in WRITTEN_TABLES], was_written
+    finally:
+        connection.query("ROLLBACK")
+
+
+def folded(outcome):
+    """Which of 'late' and 'Late' stands for a group is the server's choice."""
+    names, rows = outcome
+    return names, Counter(repr(row).lower() for row in rows.elements()) if isinstance(rows, Counter) else rows
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_rule_writes_the_expected_text(database, example):
+    _, catalog = database
+    catalog = replace(catalog, server=replace(catalog.server, sql_mode="NO_ZERO_DATE"))
+    rewritten = apply(RULES[example.rule], Rewrite(example.before), catalog)
+    assert normalize(rewritten.sql) == normalize(example.after or example.before)
+    assert bool(rewritten.assumptions) == example.assumes
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_rewrite_gives_the_same_outcome(database, example):
+    connection, catalog = database
+    in_order = bool(parse(example.before).args.get("order"))
+    expected = outcome(connection, example.before, in_order)
+    assert expected[1] or not example.after, "an example that finds no rows shows nothing"
+    for sql in filter(None, [example.after, *(rewrite.sql for rewrite in rewrites(example.before, catalog))]):
+        assert folded(outcome(connection, sql, in_order)) == folded(expected), sql
+
+
+def test_every_rule_has_examples_of_both_kinds():
+    kinds = {(example.values[0].rule, bool(example.values[0].after)) for example in EXAMPLES}
+    assert kinds == {(name, fires) for name in RULES for fires in (True, False)}
