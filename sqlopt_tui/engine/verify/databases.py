@@ -13,7 +13,7 @@ from typing import Any
 from sqlopt_tui.engine.schema import NUMBER_TYPES, STRING_TYPES, Catalog, Column, ForeignKey, Table
 from sqlopt_tui.engine.verify.conditions import Conditions, Slot, may_be_absent
 from sqlopt_tui.engine.verify.pools import Pools
-from sqlopt_tui.engine.verify.values import plain_values, respelled, shifted
+from sqlopt_tui.engine.verify.values import can_shift, plain_values, respelled, shifted
 
 _LONGEST_CHAIN = 12  # Of parents made for one row.
 
@@ -41,6 +41,8 @@ class Generator:
         numbers = range(len(tables))
         varied = set(numbers if rng.random() < 0.4 else rng.sample(numbers, rng.randint(0, len(tables) // 2) + 1))
         habits = [self._habit(group, conditions, tables, varied, copies) for group in groups]
+        counters, sameness = self._counters(groups, conditions, tables, varied), rng.choice((0, 0.5, 1))
+        habits = [habit if i in counters or rng.random() >= sameness else "keep" for i, habit in enumerate(habits)]
         rows: Database = []
         for copy in range(copies):
             values: dict[Slot, Any] = {}
@@ -48,7 +50,8 @@ class Generator:
                 if copy and habit == "draw":
                     value = self._draw(group, conditions, tables, care)
                 elif copy and habit != "keep":
-                    value = shifted(value, copy if habit == "up" else copies - copy)
+                    length = min(_column(tables, slot).length or 255 for slot in group)
+                    value = shifted(value, copy if habit == "up" else copies - copy, length)
                 values |= {slot: self._fit(value, _column(tables, slot), len(group) > 1, care) for slot in group}
             for number in sorted(varied if copy else numbers, key=lambda _: rng.random()):
                 absence = 0.3 if may_be_absent(conditions.sources[number]) else 1 - care
@@ -73,7 +76,7 @@ class Generator:
 
     def insertable(self, database: Database) -> Database:
         """With a parent for every foreign key, and in an order that puts each parent first."""
-        rows, depths = list(database), dict[TableRow, int]()
+        rows, depths, self._made = list(database), dict[TableRow, int](), 10
         indexes: dict[tuple[str, str, tuple[str, ...]], dict[tuple[Any, ...], TableRow]] = {}
 
         def parents_by_key(parent: Table, key: ForeignKey) -> dict[tuple[Any, ...], TableRow]:
@@ -138,12 +141,29 @@ class Generator:
         if any(number not in varied for number, _ in group):
             return "keep"
         is_key = any(name in self._keys(tables[n].schema, tables[n].name) for n, name in group)
-        can_shift = all(_can_shift(_column(tables, slot)) for slot in group)
+        can_count = all(self._can_shift(tables[slot[0]], _column(tables, slot)) for slot in group)
         if _required(group, conditions):
             weights = (1, 3, 2, 0) if is_key else (3, 6, 1, 0)
         else:
             weights = (0, 2 * (copies < 8), 4, 4) if is_key else (4, 5, 1, 1)
-        return self._rng.choices(("keep", "draw", "up", "down"), weights if can_shift else (1, 2, 0, 0))[0]
+        return self._rng.choices(("keep", "draw", "up", "down"), weights if can_count else (1, 2, 0, 0))[0]
+
+    def _counters(
+        self, groups: list[list[Slot]], conditions: Conditions, tables: list[Table], varied: set[int]
+    ) -> set[int]:
+        """As few groups as must change between copies for every unique key to differ. The rest may stay alike."""
+        group_of = {slot: i for i, group in enumerate(groups) for slot in group}
+        keys = [
+            [group_of[n, part.column] for part in index.parts if part.column and (n, part.column) in group_of]
+            for n in sorted(varied)
+            for index in tables[n].indexes
+            if index.unique
+        ]
+        counters: set[int] = set()
+        for key in sorted(filter(None, keys), key=len):
+            if not counters.intersection(key):
+                counters.add(min(key, key=lambda i: (bool(_required(groups[i], conditions)), self._rng.random())))
+        return counters
 
     def _fit(self, value: Any, column: Column, is_joined: bool, care: float) -> Any:
         if value is None:
@@ -170,11 +190,11 @@ class Generator:
             alike = [
                 other.values[c.name] for other in rows for c in _stored(other.table) if c.data_type == column.data_type
             ]
-            value = rng.choice(alike) if _can_shift(column) else value
+            value = rng.choice(alike) if can_shift(column) else value
         elif roll < 0.35 and isinstance(value, str) and column.data_type in STRING_TYPES:
             value = respelled(value, rng)
-        elif roll < 0.35 and _can_shift(column):
-            value = shifted(value, rng.choice((1, -1)))
+        elif roll < 0.35 and can_shift(column):
+            value = shifted(value, rng.choice((1, -1)), column.length)
         else:
             value = self._pools.draw(table, column, rng)
         return TableRow(table, {**row.values, column.name: self._fit(value, column, False, 1)})
@@ -186,25 +206,28 @@ class Generator:
             names = [part.column for part in index.parts if part.column and part.column in values]
             if names and _values(row, names) == tuple(values[name] for name in names):
                 column = row.table.column(name := self._rng.choice(names))
-                if column and _can_shift(column):
-                    values[name] = shifted(values[name], self._rng.choice((-2, -1, 1, 2, 3, 4, 5)))
+                if column and self._can_shift(row.table, column):
+                    values[name] = shifted(values[name], self._rng.choice((-2, -1, 1, 2, 3, 4, 5)), column.length)
                 elif column:
                     values[name] = self._pools.draw(row.table, column, self._rng)
         return TableRow(row.table, values)
 
     def _parent(self, table: Table, key: ForeignKey, wanted: tuple[Any, ...]) -> TableRow:
-        self._made = self._made % 90 + 1
+        self._made += 1
         referring = {name for own in table.foreign_keys for name in own.columns}
         values = {}
         for column in _stored(table):
             value = self._pools.draw(table, column, self._rng)
-            if column.name in referring:
-                value = None if column.nullable else plain_values(column)[0]
-            if column.name in self._keys(table.schema, table.name) and _can_shift(column):
-                value = shifted(value, self._made)
+            if column.name in referring and column.nullable:
+                value = None
+            elif column.name in self._keys(table.schema, table.name) and self._can_shift(table, column):
+                value = shifted(self._pools.first(table, column), self._made, column.length)
             values[column.name] = value
         given = {name: value for name, value in zip(key.parent_columns, wanted, strict=True) if name in values}
         return TableRow(table, self._checked(TableRow(table, values)).values | given)
+
+    def _can_shift(self, table: Table, column: Column) -> bool:
+        return can_shift(column) and (table.schema, table.name, column.name) not in self._pools.rigid
 
     def _is_unfollowed(self, table: Table, column: Column) -> bool:
         """A foreign key whose parent was not copied stays NULL, so that the rows fit the real schema too."""
@@ -229,8 +252,3 @@ def _required(group: list[Slot], conditions: Conditions) -> frozenset[str]:
 
 def _unique_columns(table: Table | None) -> set[str | None]:
     return {part.column for index in (table.indexes if table else ()) if index.unique for part in index.parts}
-
-
-def _can_shift(column: Column) -> bool:
-    others = {"date", "datetime", "timestamp", "time", "year", "binary", "varbinary"}
-    return column.data_type in NUMBER_TYPES | STRING_TYPES | others

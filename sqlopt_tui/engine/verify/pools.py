@@ -11,12 +11,12 @@ from typing import Any
 from sqlglot import exp
 
 from sqlopt_tui.engine.errors import ServerError
-from sqlopt_tui.engine.schema import DATE_TYPES, Column, Table
+from sqlopt_tui.engine.schema import DATE_TYPES, Catalog, Column, Table
 from sqlopt_tui.engine.sql.tokens import quote, tokenize
 from sqlopt_tui.engine.verify import definitions
 from sqlopt_tui.engine.verify.conditions import Conditions, Slot
 from sqlopt_tui.engine.verify.scratch import Scratch
-from sqlopt_tui.engine.verify.values import Constants, candidates, plain_values
+from sqlopt_tui.engine.verify.values import Constants, can_shift, candidates, plain_values, shifted
 
 ColumnId = tuple[str, str, str]  # Schema, table and column.
 
@@ -36,6 +36,11 @@ class Pools:
     # For each table and CHECK on several columns, combinations that it accepts.
     accepted: dict[tuple[str, str], list[list[dict[str, Any]]]] = field(default_factory=lambda: defaultdict(list))
     always_null: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    rigid: set[ColumnId] = field(default_factory=set)  # A CHECK rejects new values made by counting on from others.
+
+    def first(self, table: Table, column: Column) -> Any:
+        kinds = self.kinds.get((table.schema, table.name, column.name))
+        return kinds[0].values[0] if kinds else plain_values(column)[0]
 
     def draw(self, table: Table, column: Column, rng: random.Random, wanted: frozenset[str] = frozenset()) -> Any:
         """Every kind is as likely as another, so a boundary that only one statement has is soon hit."""
@@ -60,10 +65,14 @@ def build_pools(scratch: Scratch, statements: Sequence[Conditions]) -> Pools:
             for column in columns:
                 constants[table.schema, table.name, column.name].add_text(text)
         for column in table.columns:
-            if (key := (table.schema, table.name, column.name)) in constants:
-                own = [check for check, columns in checks.items() if columns == [column]]
+            key, own = (table.schema, table.name, column.name), list(_checks_on(scratch.catalog, table, column))
+            for _, check in own:
+                constants[key].add_text(check)
+            if key in constants:
                 values = _storable(scratch, column, candidates(column, constants[key], now), own)
                 pools.kinds[key] = _sort_into_kinds(scratch, column, values, list(filters[key])[:_MOST_CONDITIONS])
+                if own and values and len(_storable(scratch, column, _run_from(values[0], column), own)) < 3:
+                    pools.rigid.add(key)
         for check, columns in checks.items():
             if len(columns) > 1:
                 pools.accepted[table.schema, table.name].append(_accepted(scratch, pools, table, columns, check))
@@ -134,10 +143,25 @@ def _named_columns(text: str, table: Table) -> list[Column]:
     return list(dict.fromkeys(column for columns in behind for column in columns))
 
 
-def _storable(scratch: Scratch, column: Column, values: list[Any], checks: list[str]) -> list[Any]:
-    with scratch.sample_table({column.name: column}, [(value,) for value in values + [None] * column.nullable]):
+def _checks_on(catalog: Catalog, table: Table, column: Column, depth: int = 0) -> Iterator[tuple[str, str]]:
+    """Each CHECK on this column alone, or on a column that it refers to, after the name that the CHECK uses."""
+    yield from ((column.name, check) for check in definitions.checks(table) if _named_columns(check, table) == [column])
+    for key in table.foreign_keys:
+        parent = catalog.table(key.parent_table, key.parent_schema)
+        if parent and column.name in key.columns and depth < len(catalog.tables):
+            referred = parent.column(key.parent_columns[key.columns.index(column.name)])
+            yield from _checks_on(catalog, parent, referred, depth + 1) if referred else ()
+
+
+def _run_from(value: Any, column: Column) -> list[Any]:
+    return [shifted(value, steps, column.length) for steps in (1, 7, 19, 42)] if can_shift(column) else [value]
+
+
+def _storable(scratch: Scratch, column: Column, values: list[Any], checks: list[tuple[str, str]]) -> list[Any]:
+    names = {name.lower(): column for name in (column.name, *(name for name, _ in checks))}
+    with scratch.sample_table(names, [[value] * len(names) for value in values + [None] * column.nullable]):
         stored = [value for (value,) in scratch.samples(quote(column.name))]
-        for check in checks:
+        for _, check in checks:
             with suppress(ServerError):
                 verdicts = scratch.samples(f"{check} IS NOT FALSE")
                 stored = [value if is_accepted else ... for value, (is_accepted,) in zip(stored, verdicts, strict=True)]
@@ -168,7 +192,7 @@ def _sort_into_kinds(scratch: Scratch, column: Column, values: list[Any], condit
 def _accepted(scratch: Scratch, pools: Pools, table: Table, columns: list[Column], check: str) -> list[dict[str, Any]]:
     rng = random.Random(0)
     rows = [{column.name: pools.draw(table, column, rng) for column in columns} for _ in range(_CHECKED_ROWS)]
-    with scratch.sample_table({column.name: column for column in columns}, [list(row.values()) for row in rows]):
-        with suppress(ServerError):
-            return [row for row, (ok,) in zip(rows, scratch.samples(f"{check} IS NOT FALSE"), strict=True) if ok]
+    sample = scratch.sample_table({column.name: column for column in columns}, [list(row.values()) for row in rows])
+    with sample, suppress(ServerError):
+        return [row for row, (ok,) in zip(rows, scratch.samples(f"{check} IS NOT FALSE"), strict=True) if ok]
     return rows

@@ -79,7 +79,7 @@ def _search(scratch: Scratch, original: str, candidate: str, *, deadline: float)
         elif kept and rng.random() < 0.5:
             database = generator.changed(rng.choice(kept))
         else:
-            care = rng.choice((1, 1, 0.95, 0.85))
+            care = 1 - rng.choice((0, 0, 0.2, 0.5)) / max(3, len(conditions[0].sources))
             database = generator.fresh(rng.choice(conditions), next(sizes), care=care)
         database = generator.insertable(database)
         outcome = duel.fight(database)

@@ -98,7 +98,11 @@ def candidates(column: Column, constants: Constants, now: datetime) -> list[Any]
     return list(dict.fromkeys(found))[:_MOST_VALUES]
 
 
-def shifted(value: Any, steps: int) -> Any:
+def can_shift(column: Column) -> bool:
+    return column.data_type in NUMBER_TYPES | STRING_TYPES | DATE_TYPES | BINARY_TYPES | {"time", "year"}
+
+
+def shifted(value: Any, steps: int, length: int | None) -> Any:
     """A value of the same kind, different for each number of steps."""
     if isinstance(value, (int, float, Decimal)):
         return value + steps
@@ -108,7 +112,8 @@ def shifted(value: Any, steps: int) -> Any:
         return value + timedelta(days=steps)
     if isinstance(value, bytes):
         return str(steps).encode() + value[len(str(steps)) :]
-    return value if value is None else f"{value}{abs(steps)}"
+    digits = str(abs(steps))
+    return value if value is None else value[: max(0, (length or 255) - len(digits))] + digits
 
 
 def respelled(value: Any, rng: random.Random) -> str:

@@ -1,0 +1,56 @@
+"""Model-labelled pairs. The code under test gets only the two statements."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from sqlopt_tui.engine.db.connection import Connection
+from sqlopt_tui.engine.lab import Lab
+from sqlopt_tui.engine.settings import Settings
+from sqlopt_tui.engine.verify.compare import compare
+from sqlopt_tui.engine.verify.search import search
+from sqlopt_tui.sandbox.samples import run_script
+
+FOLDER = Path(__file__).parents[2] / "data" / "pairs"
+
+
+def pairs():
+    """The default run has the first set, and those of the second that need no search."""
+    for name in ("traps", "campus"):
+        for pair in map(json.loads, (FOLDER / f"{name}.jsonl").read_text("utf-8").splitlines()):
+            is_default = name == "traps" or pair["expect"] == "differs_now"
+            versions = {"mysql": ["8.4"], "mariadb": ["mariadb"]}.get(pair.get("only"))
+            for version in versions or (["8.4", "mariadb"] if name == "traps" or is_default else ["8.4"]):
+                marks = () if is_default and version == "8.4" else pytest.mark.extended
+                yield pytest.param(version, name, pair, id=f"{version}-{pair['name']}", marks=marks)
+
+
+@pytest.fixture(scope="module")
+def loaded(sandboxes):
+    done = set()
+
+    def load(version, name):
+        if (version, name) not in done:
+            with Connection(sandboxes(version).target()) as connection:
+                run_script(connection, (FOLDER / f"{name}.sql").read_text("utf-8"))
+            done.add((version, name))
+        return sandboxes(version).target(name)
+
+    return load
+
+
+@pytest.mark.parametrize(("version", "name", "pair"), pairs())
+def test_the_pair_gets_its_label(loaded, version, name, pair):
+    original, candidate = pair["original"], pair["candidate"]
+    with Lab(loaded(version, name), Settings(search_seconds=0), original, candidate) as lab:
+        is_dml = original.startswith(("UPDATE", "DELETE"))
+        with lab.reader.snapshot():
+            comparison = compare(lab.reader, lab.query(original), lab.query(candidate), lab.catalog, any_order=is_dml)
+        assert (comparison.results == "differs") == (pair["expect"] == "differs_now"), comparison
+        if comparison.results != "differs":
+            found = search(original, candidate, lab)
+            assert (found.outcome == "found") == (pair["expect"] == "differs_on_other_data"), found
+        if pair["expect"] == "equivalent":
+            assert comparison.results == "same"
+            assert found.outcome == "not_needed" or found.non_empty_trials > 20
