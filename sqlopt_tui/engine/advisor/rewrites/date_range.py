@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from sqlopt_tui.engine.advisor.rewrites.comparisons import Comparison, comparisons, readings
 from sqlopt_tui.engine.advisor.rewrites.editing import any_of, imply, siblings, swap
-from sqlopt_tui.engine.advisor.rewrites.nodes import call, integer, is_call
+from sqlopt_tui.engine.advisor.rewrites.nodes import call, integer, is_call, is_within
 from sqlopt_tui.engine.advisor.rewrites.periods import Period, is_time, shift_of, truncation
 from sqlopt_tui.engine.advisor.rewrites.rule import Change, Rule
 from sqlopt_tui.engine.advisor.rewrites.statement import Statement
@@ -125,7 +125,7 @@ def _is_epoch(statement: Statement, value: exp.Expr) -> bool:
     if isinstance(value, (exp.Add, exp.Sub)) and statement.is_constant(value):
         return _is_epoch(statement, bare(value.this))
     is_converted = is_call(value, "UNIX_TIMESTAMP") and statement.is_constant(value)
-    return (is_converted and _is_within_epoch(statement, value)) or integer(value) in _EPOCH_SECONDS
+    return (is_converted and _is_within_epoch(statement, value)) or is_within(value, _EPOCH_SECONDS)
 
 
 def _is_within_epoch(statement: Statement, node: exp.Expr) -> bool:

@@ -31,6 +31,11 @@ def integer(node: exp.Expr) -> int | None:
     return int(node.to_py()) if node.is_int else None
 
 
+def is_within(node: exp.Expr, allowed: range) -> bool:
+    number = integer(node)
+    return number is not None and number in allowed  # `None in allowed` would walk the whole range.
+
+
 def string(node: exp.Expr) -> str | None:
     node = bare(node)
     node = node.expression if isinstance(node, exp.Introducer) and "utf8" in node.name.lower() else node

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from sqlopt_tui.engine.advisor.rewrites.comparisons import Comparison, readings
 from sqlopt_tui.engine.advisor.rewrites.editing import siblings
-from sqlopt_tui.engine.advisor.rewrites.nodes import call, integer, is_call, string
+from sqlopt_tui.engine.advisor.rewrites.nodes import call, integer, is_call, is_within, string
 from sqlopt_tui.engine.advisor.rewrites.statement import Statement
 from sqlopt_tui.engine.sql.keys import bare
 
@@ -124,7 +124,7 @@ def _is_field(statement: Statement, value: exp.Expr, field: str, allowed: range)
     """Whether it is a number such as 2024, '2024', YEAR(NOW()) or YEAR(NOW()) - 1."""
     if isinstance(value, exp.Literal):
         return value.name.isascii() and value.name.isdigit() and int(value.name) in allowed
-    if field == "YEAR" and isinstance(value, (exp.Add, exp.Sub)) and integer(value.expression) in range(100):
+    if field == "YEAR" and isinstance(value, (exp.Add, exp.Sub)) and is_within(value.expression, range(100)):
         value = bare(value.this)
     argument = _field_argument(value, field)
     return argument is not None and statement.is_constant(argument) and is_time(statement, argument)
@@ -202,7 +202,7 @@ def _literal_period(text: str, pattern: str) -> Period | None:
 def _numbered_day(statement: Statement, value: exp.Expr) -> Period | None:
     day = bare(value.this) if isinstance(value, (exp.Add, exp.Sub)) and value.expression.is_int else value
     arguments = call(day, "TO_DAYS")
-    if integer(day) in range(400_000, 3_000_000) or (arguments and is_time(statement, arguments[0])):
+    if is_within(day, range(400_000, 3_000_000)) or (arguments and is_time(statement, arguments[0])):
         return Period(f"FROM_DAYS({statement.text(value)})", "1 DAY")
     return None
 
@@ -218,7 +218,7 @@ def _day_difference(statement: Statement, subject: exp.Expr) -> Truncation | Non
     argument, origin = pair[::-1] if falls else pair
 
     def period(days: exp.Expr) -> Period | None:
-        if integer(days) not in range(-100_000, 100_000) or not is_time(statement, origin):
+        if not is_within(days, range(-100_000, 100_000)) or not is_time(statement, origin):
             return None
         sign = "-" if falls else "+"
         return Period(f"DATE({statement.text(origin)}) {sign} INTERVAL {statement.text(days)} DAY", "1 DAY")
