@@ -131,7 +131,7 @@ class Search:
         # An index that could fail a write counts twice, or it would undercut the safe form that needs a rewrite.
         risky = sum(part.expression in self._assumptions for spec in indexes for part in spec.parts)
         extra_parts = max(len(indexes) + risky + bool(variant.rules) - 1, 0)
-        toll = min(self.book.original.seconds * _TOLL_SHARE, _HIGHEST_TOLL)
+        toll = min(self.book.original.seconds * _TOLL_SHARE, _HIGHEST_TOLL, seconds)
         size = prod(bulk(spec, self.lab.catalog) for spec in indexes)
         return (seconds + self._floor + extra_parts * toll) * burden(variant, indexes) * size
 
