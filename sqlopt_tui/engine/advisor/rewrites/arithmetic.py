@@ -57,7 +57,7 @@ def _scaled(statement: Statement, found: Comparison) -> list[str]:
     column, factor = bare(subject.this), bare(subject.expression)
     if isinstance(subject, exp.Mul) and column.is_number:
         column, factor = factor, column
-    is_positive = isinstance(factor, exp.Literal) and _is_exact_number(factor) and factor.to_py() > 0
+    is_positive = isinstance(factor, exp.Literal) and _is_exact_number(factor) and float(factor.name) > 0
     if statement.kind(column) != "number" or not is_positive:
         return []
 

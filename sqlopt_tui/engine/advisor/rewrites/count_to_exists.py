@@ -23,7 +23,7 @@ def changes(statement: Statement) -> Iterator[Change]:
         count, number, test = bare(node.this), integer(node.expression), type(node)
         if number is None:
             count, number, test = bare(node.expression), integer(node.this), _MIRRORED.get(test, test)
-        has_rows = _HAS_ROWS.get((test, number))
+        has_rows = None if number is None else _HAS_ROWS.get((test, number))
         is_subquery = isinstance(count, exp.Subquery)
         select = select_in(count if is_subquery else count.parent_select)
         if has_rows is None or not select or len(select.expressions) != 1:

@@ -143,7 +143,7 @@ def kept_names(statement: Statement, edits: Sequence[Edit]) -> list[Edit]:
             if isinstance(item, exp.Alias) or item.is_star:
                 continue
             start, end = statement.span(item)
-            if any(start <= edit.start < end and edit.end <= end and edit.text for edit in edits):
+            if any(start <= edit.start < end and edit.end <= end for edit in edits):
                 names.append(statement.after(item, f" AS {quote(output_name(statement, item))}"))
     return names
 

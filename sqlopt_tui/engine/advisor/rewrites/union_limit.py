@@ -41,9 +41,9 @@ def changes(statement: Statement) -> Iterator[Change]:
 
 def _paged_unions(statement: Statement) -> Iterator[tuple[exp.Union, exp.Expr]]:
     """Each UNION, with the query that holds its ORDER BY and LIMIT: itself, or a plain SELECT from it."""
-    for union in statement.tree.find_all(exp.Union):
-        if not isinstance(union.parent, exp.CTE) or not has(union.parent.parent or union, "recursive"):
-            yield union, union
+    for node in statement.tree.find_all(exp.Union):
+        if not isinstance(node.parent, exp.CTE) or not has(node.parent.parent or node, "recursive"):
+            yield node, node
     for source in statement.derived_tables():
         block, union = source.block, source.query
         is_plain = (
