@@ -51,3 +51,12 @@ def test_a_broken_original_is_bad_input(verify):
     outcome = verify("SELECT years FROM people", OLDER)
     assert outcome.code == 2
     assert "The original fails" in outcome.stderr
+
+
+def test_masked_columns_are_not_shown(verify, home):
+    (home / "config.toml").write_text('[masks]\n"people.name" = "partial"\n')
+    for options in ((), ("--json",)):
+        outcome = verify(OLDER, OLDER.replace(">", "<"), *options)
+        assert outcome.code == 10
+        assert "***" in outcome.stdout
+        assert "Marguerite" not in outcome.stdout

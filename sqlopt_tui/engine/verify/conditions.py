@@ -64,7 +64,7 @@ class _Reader:
             for term, is_filter in _terms(block):
                 self._branches, branch = 1, 0
                 while branch < min(self._branches, _BRANCHES):
-                    self._read_term(self._on_base_columns(term, branch), is_filter)
+                    self._read_term(self._on_base_columns(term, branch), is_filter and not _adds_rows_up(term))
                     branch += 1
             for limit in block.root().find_all(exp.Limit):
                 offset = limit.parent and limit.parent.args.get("offset")
@@ -116,7 +116,8 @@ class _Reader:
 
     def _read_term(self, term: exp.Expr, is_filter: bool) -> None:
         term = term.unnest()
-        for part in dict.fromkeys([term, *term.find_all(exp.Predicate)], None) if _slots(term) else ():
+        inner = [part for part in term.find_all(exp.Predicate) if part is not term]
+        for part in [term, *inner]:
             slots, is_required = _slots(part), is_filter and part is term
             is_condition = is_required or isinstance(part, exp.Predicate)
             if len(slots) == 1 and is_condition and not part.find(exp.Placeholder, exp.AggFunc):
@@ -153,6 +154,11 @@ class _Reader:
                 if name.lower() in earlier and (name.lower() in named or join.method == "NATURAL"):
                     left, right = (self._on_base_columns(side[0], 0) for side in (earlier[name.lower()], found))
                     self._read_term(exp.EQ(this=left, expression=right), True)
+
+
+def _adds_rows_up(term: exp.Expr) -> bool:
+    """Rows that each fail such a condition can pass it together."""
+    return isinstance(term, exp.Binary) and any(isinstance(side, exp.Sum) for side in (term.left, term.right))
 
 
 def _is_inner_part(node: exp.Expr) -> bool:

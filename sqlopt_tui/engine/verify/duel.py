@@ -142,12 +142,12 @@ class Duel:
                 return Outcome()
         except ServerError:
             return Outcome()
-        rows = (
+        only_before, only_after = (
             tuple(cells(row) for row in ours.kept if ours.kept.count(row) > theirs.kept.count(row))[:_SHOWN_ROWS]
             for ours, theirs in ((before, after), (after, before))
         )
         reason = tr("The two statements leave different rows behind. Each row is shown after its table's name.")
-        return Outcome(True, Counterexample((), (), *rows, reason=reason))
+        return Outcome(True, Counterexample((), (), only_before, only_after, reason))
 
     @cached_property
     def _others(self) -> list[str]:

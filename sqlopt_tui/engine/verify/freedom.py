@@ -74,7 +74,7 @@ def picks_a_spelling(node: exp.Expr) -> bool:
     """Whether 'sale' may stand for 'SALE' here, because one value is kept of several that the collation equates."""
     if isinstance(node, (exp.Min, exp.Max, exp.Distinct)):
         return True
-    query = node.find_ancestor(exp.Select)
+    query: exp.Expr | None = node.find_ancestor(exp.Select)
     while isinstance(query, exp.Query):
         if query.args.get("distinct") or query.args.get("group"):
             return True

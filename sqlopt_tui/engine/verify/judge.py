@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from sqlopt_tui.engine.db.connection import Row
 from sqlopt_tui.engine.errors import QueryTimeout, Refused, ServerError
@@ -78,7 +79,7 @@ class Judge:
         except QueryTimeout:
             reason = tr("The answers differ, and finding out whether a tie explains it ran past the time limit.")
             return replace(result, results="inconclusive", strength="unknown", reason=reason)
-        except (_Undecided, ServerError, Refused):
+        except (_Undecided, ServerError, Refused, SqlglotError):
             reason = tr(
                 "The answers differ, but SQL does not fix the original's answer on this data: it depends on a tie,"
                 " or on which row stands for a group. Add a unique sort key or an aggregate to compare them."

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from sqlglot import exp
 
 from sqlopt_tui.engine.errors import ServerError
-from sqlopt_tui.engine.schema import DATE_TYPES, Catalog, Column, Table
+from sqlopt_tui.engine.schema import DATE_TYPES, NUMBER_TYPES, Catalog, Column, Table
 from sqlopt_tui.engine.sql.tokens import quote, tokenize
 from sqlopt_tui.engine.verify import definitions
 from sqlopt_tui.engine.verify.conditions import Conditions, Slot
@@ -184,9 +185,17 @@ def _sort_into_kinds(scratch: Scratch, column: Column, values: list[Any], condit
                     for own, (is_true,) in zip(passed, scratch.samples(f"({condition}) IS TRUE"), strict=True):
                         own.update([condition] * is_true)
     kinds: dict[tuple[frozenset[str], bool], list[Any]] = defaultdict(list)
-    for value, own in zip(values, passed, strict=True):
+    pairs = list(zip(values, passed, strict=True))
+    edges = _edges(pairs) if column.data_type in NUMBER_TYPES | DATE_TYPES else set()
+    for value, own in sorted(pairs, key=lambda pair: pair[0] not in edges):
         kinds[frozenset(own), value is None].append(value)
     return [Kind(passes, members) for (passes, _), members in kinds.items()]
+
+
+def _edges(pairs: list[tuple[Any, set[str]]]) -> set[Any]:
+    """The values on either side of each point where some condition changes its mind."""
+    in_order = sorted((pair for pair in pairs if pair[0] is not None), key=lambda pair: pair[0])
+    return {value for low, high in pairwise(in_order) if low[1] != high[1] for value in (low[0], high[0])}
 
 
 def _accepted(scratch: Scratch, pools: Pools, table: Table, columns: list[Column], check: str) -> list[dict[str, Any]]:

@@ -16,7 +16,9 @@ def with_sort_keys(query: exp.Expr, names: tuple[str, ...], resolver: Resolver, 
     if keys and not isinstance(query, exp.Select):
         outer = exp.Select(expressions=[exp.Star()], order=query.args["order"].pop(), with_=query.args.get("with_"))
         query.set("with_", None)
-        query = outer.from_(query.subquery("sorted_rows"), copy=False)
+        query = outer.from_(
+            exp.Subquery(this=query, alias=exp.TableAlias(this=exp.to_identifier("sorted_rows"))), copy=False
+        )
     for text in [_sort_expression(key, query, names, resolver).sql("mysql") for key in keys]:
         # The collation decides what ties, and whether trailing spaces count.
         weight = f"WEIGHT_STRING(IF(({text}) = RTRIM({text}), RTRIM({text}), {text}))"

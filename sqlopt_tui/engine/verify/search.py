@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from itertools import count
 from time import perf_counter
 
-from sqlglot.errors import SqlglotError
-
-from sqlopt_tui.engine.errors import Cancelled, ServerError, SqloptError
+from sqlopt_tui.engine.errors import Cancelled, ServerError
 from sqlopt_tui.engine.findings import Counterexample, Search
 from sqlopt_tui.engine.lab import Lab
 from sqlopt_tui.engine.sql.guard import check
@@ -19,7 +17,7 @@ from sqlopt_tui.engine.verify.duel import Duel
 from sqlopt_tui.engine.verify.freedom import other_executions, volatile_part
 from sqlopt_tui.engine.verify.limits import with_small_limits
 from sqlopt_tui.engine.verify.pools import build_pools
-from sqlopt_tui.engine.verify.scratch import Scratch, open_scratch, without_hints
+from sqlopt_tui.engine.verify.scratch import STATEMENT_SECONDS, Scratch, open_scratch, without_hints
 from sqlopt_tui.language import tr
 
 MIN_TRIALS = 300  # However slow the machine is.
@@ -49,7 +47,7 @@ def search(original_sql: str, candidate_sql: str, lab: Lab) -> Search:
             return _search(scratch, *map(scratch.localize, statements), deadline=deadline)
     except Cancelled:
         raise
-    except (SqloptError, SqlglotError, OSError) as error:
+    except Exception as error:  # Any statement may come here, and a failed search must not fail its run.
         return Search("unavailable", reason=tr("The search could not run in the sandbox: {error}", error=error))
 
 
@@ -60,7 +58,7 @@ def _essence(sql: str) -> str:
 def _search(scratch: Scratch, original: str, candidate: str, *, deadline: float) -> Search:
     for sql in (original, candidate):  # What fails on empty tables needs something that the sandbox lacks.
         with scratch.trial():
-            scratch.connection.query(sql)
+            scratch.connection.query(sql, timeout=STATEMENT_SECONDS)
     conditions = [read_conditions(sql, scratch.catalog) for sql in (original, candidate)]
     rng = random.Random(0)
     generator = Generator(scratch.catalog, build_pools(scratch, conditions), rng)
@@ -122,7 +120,7 @@ def _duels(scratch: Scratch, original: str, candidate: str) -> Iterator[Duel]:
 def _runs(scratch: Scratch, sql: str) -> bool:
     try:
         with scratch.trial():
-            scratch.connection.query(sql)
+            scratch.connection.query(sql, timeout=STATEMENT_SECONDS)
     except ServerError:
         return False
     return True

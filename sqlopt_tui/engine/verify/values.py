@@ -188,6 +188,8 @@ def _moments(numbers: list[Decimal], strings: list[str], words: set[str], now: d
             with suppress(ValueError):
                 derived.append(anchor.replace(month=month, day=day))
         derived += [anchor.replace(hour=n) for n in small if n < 24]
+    if any(part in word for word in words for part in ("WEEK", "QUARTER", "DAYOF", "NAME")):
+        yield from (anchors[0] + timedelta(days=days) for days in range(365))
     for anchor in anchors:
         yield from _around(anchor)
         yield from (anchor + timedelta(days=days) for days in (*range(2, 8), 45, 100, 200, 366, -2, -7, -45, -365))

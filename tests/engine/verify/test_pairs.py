@@ -40,7 +40,7 @@ def loaded(sandboxes):
     return load
 
 
-@pytest.mark.parametrize(("version", "name", "pair"), pairs())
+@pytest.mark.parametrize(("version", "name", "pair"), list(pairs()))
 def test_the_pair_gets_its_label(loaded, version, name, pair):
     original, candidate = pair["original"], pair["candidate"]
     with Lab(loaded(version, name), Settings(search_seconds=0), original, candidate) as lab:
