@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sqlopt_tui.engine import store
+from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.settings import Target
 from sqlopt_tui.sandbox.samples import load_shop
 from sqlopt_tui.sandbox.server import Sandbox
@@ -45,12 +46,17 @@ def answer_seconds(terminal: Terminal, key: str, words: str) -> float:
     return time.perf_counter() - started
 
 
+def is_endless_running(shop: Target) -> bool:
+    with Connection(shop) as connection:
+        return any("a.total + b.total" in (row[7] or "") for row in connection.query("SHOW FULL PROCESSLIST"))
+
+
 def key_times(shop: Target, folder: Path, repeats: int) -> list[float]:
     (folder / "endless.sql").write_text(ENDLESS)
     with Terminal(*SQLOPT, folder / "endless.sql", *flags(shop), "--timeout", "600") as terminal:
         terminal.wait_for("read-only")
         terminal.type("r")
-        terminal.wait_for("1.0 s")
+        terminal.until(lambda: is_endless_running(shop))
         seconds = [answer_seconds(terminal, key, words) for key, words in KEYS * repeats]
         terminal.process.terminate()
         terminal.exit_code()

@@ -24,7 +24,7 @@ from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.keys import key
 from sqlopt_tui.widgets.pages import Menu, Page
 from sqlopt_tui.widgets.run_view import round_row
-from sqlopt_tui.widgets.sql import highlight
+from sqlopt_tui.widgets.sql import sql_lines
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
 from sqlopt_tui.widgets.words import status_name
@@ -141,7 +141,7 @@ def _scripts_viewer(run: RunState, number: int | None) -> Viewer:
     }
 
     def draw(width: int) -> Lines:
-        return t.stacked(*(t.section(title, t.wrap(highlight(sql), width), width) for title, sql in parts.items()))
+        return t.stacked(*(t.section(title, sql_lines(sql, width), width) for title, sql in parts.items()))
 
     script = f"{apply_sql([fix], database)}\n{comment(tr('To undo'))}\n{comment(undo)}\n"
     return Viewer(tr("Approved: the SQL to apply and to undo"), draw, script, f"{run.case.name}-apply.sql")

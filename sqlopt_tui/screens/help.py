@@ -8,7 +8,7 @@ from textual.app import SystemCommand
 from textual.markup import escape
 from textual.screen import Screen
 
-from sqlopt_tui.engine.machine import Point
+from sqlopt_tui.engine.machine import END_NAMES
 from sqlopt_tui.language import tr
 from sqlopt_tui.screens.browser import Browser
 from sqlopt_tui.screens.dialogs import Viewer
@@ -16,7 +16,7 @@ from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.keys import declared_keys, key_name, possible_keys
 from sqlopt_tui.widgets.run_view import TABS
 from sqlopt_tui.widgets.text import Lines, text
-from sqlopt_tui.widgets.words import ENDS, STATUSES, end_name, status_name
+from sqlopt_tui.widgets.words import STATUSES, end_name, status_name
 
 _TWO_COLUMNS = 110
 
@@ -33,7 +33,7 @@ def _draw(keys: list[tuple[str, str]], width: int) -> Lines:
         for name, meaning in keys
         for line in t.hanging(text(f"{name:>4}  ", "bold $accent"), text(meaning), column)
     ]
-    ends = [(point.removeprefix("S-"), end_name(Point(point))) for point in ENDS]
+    ends = [(point.removeprefix("S-"), end_name(point)) for point in END_NAMES]
     marks = t.joined(*map(status_name, STATUSES), text("★ " + tr("recommended round")), between="   ")
     loop = tr(
         "Each round proposes a fix, builds its trial indexes, compares the results and times both queries. "

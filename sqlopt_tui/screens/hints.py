@@ -8,7 +8,7 @@ from sqlopt_tui.screens.session import Entry, Session
 from sqlopt_tui.widgets import bands
 from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.record import usage_in_words
-from sqlopt_tui.widgets.sql import highlight
+from sqlopt_tui.widgets.sql import sql_lines
 from sqlopt_tui.widgets.text import Lines, key_hint, text
 from sqlopt_tui.widgets.words import STAGES
 
@@ -28,7 +28,7 @@ def first_steps(session: Session, entry: Entry | None, width: int) -> Lines:
         b=tr("Run every case in the list"),
     )
     origin = t.paragraph(entry.origin, width, t.MUTED) if entry.origin else []
-    return t.stacked(keys, t.section("SQL", origin + t.wrap(highlight(entry.case.sql), width), width))
+    return t.stacked(keys, t.section("SQL", origin + sql_lines(entry.case.sql, width), width))
 
 
 def _keys(width: int, **meanings: str) -> Lines:

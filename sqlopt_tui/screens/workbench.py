@@ -48,7 +48,7 @@ class WorkbenchScreen(Browser[Entry]):
         key("o", "open", later("Open SQL files or a slow log"), later("Open")),
         key("a", "approvals", later("Review the cases that wait for a DBA"), later("Approvals")),
         key("h", "history", later("Replay or resume past runs"), later("History")),
-        key("i", "ask", later("Ask a question about the data")),
+        key("i", "ask", later("Ask a question about the data"), later("Ask")),
         key("c", "connect", later("Connect to another server")),
     ]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from sqlopt_tui.engine.findings import Race, Timing
-from sqlopt_tui.engine.records import Label
 from sqlopt_tui.language import tr
 from sqlopt_tui.reports import wording
 from sqlopt_tui.widgets import text as t
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
+from sqlopt_tui.widgets.words import label_style
 
 Measured = tuple[Content, Timing, str]  # A name, its timing, and its bar's style.
 
@@ -23,7 +23,7 @@ def timings(view: View, width: int) -> Lines:
         if round_.attempt and round_.attempt.race:
             name = tr("Round {number}", number=round_.number)
             shown = text(f"{name} ◂", "bold") if round_.number == view.number else text(name)
-            rows.append((shown, round_.attempt.race.candidate, _style(round_.attempt.label)))
+            rows.append((shown, round_.attempt.race.candidate, label_style(round_.attempt.label)))
     read = [(name, timing.rows_read, style) for name, timing, style in rows if timing.rows_read is not None]
     reads = _bars([(name, count, count, style, text(t.count(count))) for name, count, style in read], width)
     return t.stacked(
@@ -36,7 +36,7 @@ def timings(view: View, width: int) -> Lines:
 
 def before_and_after(view: View, width: int) -> Lines:
     if view.attempt and (race := view.attempt.race):
-        after = (text(tr("After")), race.candidate, _style(view.attempt.label))
+        after = (text(tr("After")), race.candidate, label_style(view.attempt.label))
         return _time_bars([(text(tr("Before")), race.original, t.MUTED), after], width)
     return _time_bars([(text(tr("Before")), view.original_timing, t.MUTED)], width) if view.original_timing else []
 
@@ -63,10 +63,6 @@ def _parts(view: View, width: int) -> Lines:
         return []
     halves = ((tr("Rewrite only"), parts.rewrite_only), (tr("Index only"), parts.index_only))
     return t.fields([(name, race_in_words(race)) for name, race in halves if race], width)
-
-
-def _style(label: Label) -> str:
-    return {Label.POSITIVE: t.GOOD, Label.UNCHANGED: t.MUTED}.get(label, t.BAD)
 
 
 def _time_bars(rows: Sequence[Measured], width: int, *, with_spread: bool = False) -> Lines:

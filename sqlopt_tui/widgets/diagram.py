@@ -8,7 +8,7 @@ from textual.content import Content
 from sqlopt_tui.engine.machine import END_NAMES, TABLE, Mode, Point
 from sqlopt_tui.language import current_language, later, tr
 from sqlopt_tui.widgets.text import ACCENT, BLANK, MUTED, Lines, fit, joined, text
-from sqlopt_tui.widgets.words import ENDS
+from sqlopt_tui.widgets.words import END_STYLES
 
 _MODES = list(Mode)
 _EDGES = {(row.mode, TABLE[point].mode) for row in TABLE.values() for point in row.leads_to}
@@ -109,4 +109,4 @@ def _point(point: Point, path: Sequence[Point]) -> Content:
 
 
 def _colour(point: Point) -> str:
-    return ENDS[point][0] if point in ENDS else ACCENT
+    return END_STYLES.get(point, ACCENT)

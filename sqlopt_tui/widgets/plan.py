@@ -8,7 +8,7 @@ from sqlopt_tui.engine.records import RegistryEntry
 from sqlopt_tui.language import later, tr
 from sqlopt_tui.reports import wording
 from sqlopt_tui.widgets import text as t
-from sqlopt_tui.widgets.sql import highlight
+from sqlopt_tui.widgets.sql import highlight, sql_lines
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
 
@@ -138,10 +138,10 @@ def registry(view: View, width: int) -> Lines:
         for entry in view.registry
     ]
     if view.attempt and view.attempt.untested_ddl:
-        lines = t.wrap(highlight("\n".join(view.attempt.untested_ddl)), width)
+        lines = sql_lines("\n".join(view.attempt.untested_ddl), width)
         blocks.append(t.section(tr("Untested: not built on this server"), lines, width))
     if merge := view.run.merge:
-        lines = t.wrap(highlight("\n".join(map(create_sql, merge.indexes))), width)
+        lines = sql_lines("\n".join(map(create_sql, merge.indexes)), width)
         blocks.append(t.section(tr("The smallest set for the whole batch"), lines, width))
     return t.stacked(*blocks) or t.paragraph(tr("No trial index up to this round."), width, t.MUTED)
 

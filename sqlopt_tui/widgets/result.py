@@ -12,7 +12,7 @@ from sqlopt_tui.reports import wording
 from sqlopt_tui.reports.summary import leftovers
 from sqlopt_tui.widgets import bars, plan
 from sqlopt_tui.widgets import text as t
-from sqlopt_tui.widgets.sql import ddl_diff, diff, highlight
+from sqlopt_tui.widgets.sql import ddl_diff, diff, sql_lines
 from sqlopt_tui.widgets.text import Lines, text
 from sqlopt_tui.widgets.view import View
 from sqlopt_tui.widgets.words import conclusion_name, end_name, label_name, marked, round_outcome, status_name
@@ -67,7 +67,7 @@ def _changed_lines(view: View, width: int) -> Lines:
 def change(view: View, width: int) -> Lines:
     """The round's indexes and SQL, against the original or the round before."""
     if not view.proposal:
-        return t.wrap(highlight(view.run.case.sql), width)
+        return sql_lines(view.run.case.sql, width)
     old_sql, old_ddl = View(view.run, view.number - 1 if view.against_previous else 0).fix
     new_sql, new_ddl = view.fix
     side_by_side = view.is_side_by_side(width) and (view.side_by_side or new_sql != old_sql)
@@ -148,7 +148,7 @@ def _search(search: Search) -> Content:
 def differences(attempt: Attempt, width: int) -> Lines:
     """The rows on which the two statements disagree: made-up ones, or the server's own."""
     if attempt.search and (example := attempt.search.counterexample):
-        inserts = t.wrap(highlight("\n".join(example.inserts)), width)
+        inserts = sql_lines("\n".join(example.inserts), width)
         return t.section(tr("Counterexample"), _answers(example, width) + inserts, width)
     comparison = attempt.comparison
     if comparison and (comparison.original_rows or comparison.candidate_rows):

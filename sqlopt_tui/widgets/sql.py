@@ -9,7 +9,7 @@ from itertools import zip_longest
 from textual.content import Content, Span
 
 from sqlopt_tui.engine.sql.tokens import Token, scan, trim
-from sqlopt_tui.widgets.text import BAD, BLANK, GOOD, MUTED, Lines, beside, hanging, text
+from sqlopt_tui.widgets.text import BAD, BLANK, GOOD, MUTED, Lines, beside, hanging, text, wrap
 
 _JOIN_WORDS = {"JOIN", "LEFT", "RIGHT", "INNER", "OUTER", "CROSS", "NATURAL", "STRAIGHT_JOIN"}
 _CLAUSES = {"SELECT", "FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT"}
@@ -35,6 +35,11 @@ def highlight(sql: str) -> Content:
     """As it was written."""
     shown = text(sql)
     return shown.add_spans([Span(t.start, t.end, style) for t in scan(shown.plain) if (style := _style(t))])
+
+
+@lru_cache(maxsize=32)
+def sql_lines(sql: str, width: int) -> Lines:
+    return wrap(highlight(sql), width)
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """How states are named. Each has a mark beside its colour, and keeps its Chinese name in either language."""
 
+from math import inf
+
 from rich.cells import cell_len
 from textual.content import Content
 
@@ -7,33 +9,13 @@ from sqlopt_tui.engine.machine import END_NAMES, Point
 from sqlopt_tui.engine.records import Conclusion, Label, Stage
 from sqlopt_tui.engine.state import Round
 from sqlopt_tui.language import current_language, later, tr
+from sqlopt_tui.reports.wording import ENGLISH_CONCLUSIONS, ENGLISH_ENDS, ENGLISH_LABELS
 from sqlopt_tui.widgets.text import ACCENT, BAD, GOOD, MUTED, WARN, text
 
 _MARKS = {GOOD: "✓", WARN: "!", BAD: "✗", MUTED: "="}
 
-_LABELS = {
-    Label.NO_SQL: (MUTED, "no proposal"),
-    Label.UNPARSABLE: (BAD, "unreadable reply"),
-    Label.SQL_ERROR: (BAD, "SQL error"),
-    Label.MISMATCH: (BAD, "results differ"),
-    Label.IDENTICAL: (MUTED, "same SQL"),
-    Label.WORSE: (BAD, "slower"),
-    Label.UNCHANGED: (MUTED, "no change"),
-    Label.POSITIVE: (GOOD, "faster"),
-}
-_CONCLUSIONS = {
-    Conclusion.PASS: (GOOD, "passed"),
-    Conclusion.PARTLY_SOUND: (WARN, "partly sound"),
-    Conclusion.NO_CLEAR_GAIN: (WARN, "no clear gain"),
-    Conclusion.UNCLEAR: (WARN, "unclear"),
-    Conclusion.RISKY: (WARN, "risky"),
-}
-ENDS = {
-    Point.END_OK: (GOOD, "fixed"),
-    Point.END_MAN: (WARN, "needs a DBA"),
-    Point.END_MAX_C: (WARN, "unconfirmed candidate"),
-    Point.END_MAX_N: (MUTED, "no gain found"),
-}
+_LABEL_STYLES = {Label.POSITIVE: GOOD, Label.NO_SQL: MUTED, Label.IDENTICAL: MUTED, Label.UNCHANGED: MUTED}
+END_STYLES = {Point.END_OK: GOOD, Point.END_MAN: WARN, Point.END_MAX_C: WARN, Point.END_MAX_N: MUTED}
 STATUSES = {
     "running": ("▸", ACCENT, later("running")),
     "paused": ("‖", ACCENT, later("paused")),
@@ -55,7 +37,7 @@ def marked(style: str, words: str) -> Content:
     return text(f"{_MARKS[style]} {words}", style)
 
 
-def _named(name: str, style: str, english: str, room: int = 200) -> Content:
+def _named(name: str, style: str, english: str, room: float) -> Content:
     """When room is short, the English goes first, and then all but the name's last clause."""
     forms = [name, name.rpartition("，")[2]]
     if current_language() == "en":
@@ -63,24 +45,28 @@ def _named(name: str, style: str, english: str, room: int = 200) -> Content:
     return marked(style, next((form for form in forms if cell_len(form) + 2 <= room), forms[-1]))
 
 
-def round_outcome(round_: Round, room: int = 200) -> Content:
-    if round_.review:
-        return _named(round_.review.conclusion, *_CONCLUSIONS[round_.review.conclusion], room)
-    if round_.attempt:
-        return _named(round_.attempt.label, *_LABELS[round_.attempt.label], room)
-    return text(tr("proposed") if round_.proposal else "…", MUTED)
+def label_style(label: Label) -> str:
+    return _LABEL_STYLES.get(label, BAD)
 
 
-def label_name(label: Label) -> Content:
-    return _named(label, *_LABELS[label])
+def label_name(label: Label, room: float = inf) -> Content:
+    return _named(label, label_style(label), ENGLISH_LABELS[label], room)
 
 
-def conclusion_name(conclusion: Conclusion) -> Content:
-    return _named(conclusion, *_CONCLUSIONS[conclusion])
+def conclusion_name(conclusion: Conclusion, room: float = inf) -> Content:
+    return _named(conclusion, GOOD if conclusion is Conclusion.PASS else WARN, ENGLISH_CONCLUSIONS[conclusion], room)
 
 
 def end_name(point: Point) -> Content:
-    return _named(END_NAMES[point], *ENDS[point])
+    return _named(END_NAMES[point], END_STYLES[point], ENGLISH_ENDS[point], inf)
+
+
+def round_outcome(round_: Round, room: float = inf) -> Content:
+    if round_.review:
+        return conclusion_name(round_.review.conclusion, room)
+    if round_.attempt:
+        return label_name(round_.attempt.label, room)
+    return text(tr("proposed") if round_.proposal else "…", MUTED)
 
 
 def status_name(status: str, end_state: str | None = None) -> Content:

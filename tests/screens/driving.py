@@ -49,6 +49,11 @@ def trial_indexes(target):
         return {row[2] for row in connection.query("SHOW INDEX FROM parcels")} - {"PRIMARY", "by_code"}
 
 
+def is_endless_running(target):
+    with Connection(target) as connection:
+        return any("a.depot + b.depot" in (row[7] or "") for row in connection.query("SHOW FULL PROCESSLIST"))
+
+
 def screen_text(app):
     return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
 

@@ -9,7 +9,7 @@ import pytest
 
 from sqlopt_tui.engine import store
 from sqlopt_tui.engine.db.connection import Connection
-from tests.screens.driving import NEEDS_INDEX, trial_indexes
+from tests.screens.driving import ENDLESS, NEEDS_INDEX, is_endless_running, trial_indexes
 from tests.screens.terminal import Terminal
 from tests.support import flags, sqlopt
 
@@ -45,6 +45,20 @@ def test_a_closed_terminal_cleans_up(parcels, tmp_path, is_controlling):
         terminal.close()
         assert terminal.exit_code() == 130
     assert not trial_indexes(parcels)
+
+
+@pytest.mark.extended
+def test_a_signal_during_a_batch_kills_the_query_and_starts_no_other_case(parcels, tmp_path):
+    (tmp_path / "a.sql").write_text(ENDLESS.sql)
+    (tmp_path / "b.sql").write_text(NEEDS_INDEX.sql)
+    with Terminal(sys.executable, "-m", "sqlopt_tui", tmp_path, *flags(parcels), "--timeout", "600") as terminal:
+        terminal.wait_for("Cases 2")
+        terminal.type("b")
+        terminal.until(lambda: is_endless_running(parcels))
+        terminal.process.terminate()
+        assert terminal.exit_code() == 130
+    assert not is_endless_running(parcels)
+    assert [(run.name, run.status) for run in store.list_runs()] == [("a", "cancelled")]
 
 
 @pytest.mark.extended

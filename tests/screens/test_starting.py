@@ -75,3 +75,9 @@ async def test_the_external_editor_replaces_the_text(monkeypatch, tmp_path):
         await user.press("ctrl+o", sees="gave no text back")
         monkeypatch.setenv("EDITOR", f"{sys.executable} {tmp_path / 'editor.py'}")
         await user.press("ctrl+o", sees="SELECT 42")
+
+
+async def test_the_ask_screen_opens_from_the_case_list(parcels):
+    async with workbench(parcels) as user:
+        await user.press("i", sees="Ask in English or Chinese")
+        await user.press("escape", sees="Paste a query")

@@ -2,19 +2,23 @@
 
 from dataclasses import replace
 
+import pytest
+
 from sqlopt_tui.engine import store
-from sqlopt_tui.engine.db.connection import Connection
 from sqlopt_tui.engine.machine import Point
 from sqlopt_tui.engine.records import Label
 from sqlopt_tui.engine.settings import Settings
-from tests.screens.driving import DEPOT_INDEX, ENDLESS, NEEDS_DBA, NEEDS_INDEX, trial_indexes, workbench
+from tests.screens.driving import (
+    DEPOT_INDEX,
+    ENDLESS,
+    NEEDS_DBA,
+    NEEDS_INDEX,
+    is_endless_running,
+    trial_indexes,
+    workbench,
+)
 from tests.scripted_model import Reply, ScriptedModel, proposal, review
 from tests.support import fingerprint
-
-
-def is_running(target, words):
-    with Connection(target) as connection:
-        return any(words in (row[7] or "") for row in connection.query("SHOW FULL PROCESSLIST"))
 
 
 async def test_one_key_fixes_a_case_and_rolls_back(parcels):
@@ -79,12 +83,12 @@ async def test_a_paused_run_says_what_it_holds_and_quitting_cleans_up(parcels):
 async def test_keys_work_while_a_query_runs_and_cancel_kills_it(parcels):
     async with workbench(parcels, ENDLESS, settings=Settings(timeout_seconds=600)) as user:
         await user.press("r")
-        await user.until(lambda: is_running(parcels, "a.depot + b.depot"))
+        await user.until(lambda: is_endless_running(parcels))
         await user.press("7", sees="SET SESSION")
         await user.press("p", sees="Pausing")
         await user.press("x", sees="Stop now")
         await user.press("y", "1", sees="⊘ cancelled")
-        assert not is_running(parcels, "a.depot + b.depot")
+        assert not is_endless_running(parcels)
 
 
 async def test_a_cancelled_run_resumes_from_history(parcels):
@@ -142,3 +146,17 @@ async def test_a_users_server_is_read_only_and_a_failure_is_in_words(parcels):
     async with workbench(replace(parcels, is_sandbox=False), replace(NEEDS_INDEX, sql="SELECT * FROM gone")) as user:
         await user.sees("read-only")
         await user.press("r", sees=("✗ failed", "gone", "r starts again"))
+
+
+@pytest.mark.extended
+async def test_another_rounds_candidate_can_be_approved(parcels):
+    quoted = NEEDS_DBA.sql.replace("700123", "'700123'")
+    async with workbench(parcels, NEEDS_DBA, settings=Settings(max_rounds=2)) as user:
+        await user.propose(quoted)
+        await user.sees("◉ REV-3", "Paused")
+        await user.propose(quoted.replace("= '700123'", "IN ('700123')"))
+        await user.sees("Waiting for a DBA: 1", "IN ('700123')")
+        await user.press("[", sees="code = '700123'")
+        await user.press("a", sees="Approve round 1")
+        await user.press("enter", "y", sees=("For the application", quoted))
+    assert [decision.round for decision in store.decisions().values()] == [1]
