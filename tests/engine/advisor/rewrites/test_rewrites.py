@@ -1,0 +1,47 @@
+"""How rules combine, and whether the server can use what they write."""
+
+import pytest
+
+from sqlopt_tui.engine.advisor.rewrites import rewrites
+from sqlopt_tui.engine.db.catalog import all_table_names, load_tables
+from sqlopt_tui.engine.db.connection import Connection
+from tests.support import numbers
+
+SCHEMA = f"""
+CREATE TABLE log (id INT, at DATETIME, code VARCHAR(9), PRIMARY KEY (id, at), KEY by_time (at))
+PARTITION BY RANGE COLUMNS (at) (
+  PARTITION early VALUES LESS THAN ('2024-01-01'), PARTITION middle VALUES LESS THAN ('2026-01-01'),
+  PARTITION late VALUES LESS THAN (MAXVALUE));
+INSERT INTO log SELECT n, '2023-06-01' + INTERVAL n DAY, n FROM {numbers(1000)};
+CREATE VIEW daily AS SELECT DATE(at) AS day, COUNT(*) AS n FROM log GROUP BY DATE(at)"""
+
+
+@pytest.fixture(scope="module")
+def database(make_database):
+    with Connection(make_database(SCHEMA)) as connection:
+        yield connection, load_tables(connection, all_table_names(connection))
+
+
+@pytest.mark.parametrize(
+    "test", ["DATE(at) = '2024-06-13'", "YEAR(at) = 2024 AND MONTH(at) = 6", "DATE_FORMAT(at, '%Y%m') = '202406'"]
+)
+def test_a_date_range_prunes_partitions_and_uses_the_index(database, test):
+    connection, catalog = database
+    (step,) = connection.records("EXPLAIN " + rewrites(f"SELECT id FROM log WHERE {test}", catalog)[0].sql)
+    assert (step["partitions"], step["type"], step["key"]) == ("middle", "range", "by_time")
+
+
+def test_rules_combine_through_a_view(database):
+    (rewrite,) = rewrites("SELECT n FROM daily WHERE day = '2024-06-13'", database[1])
+    assert rewrite.rules == ("inline_view", "push_filter", "date_range")
+
+
+def test_an_exact_rewrite_comes_before_one_that_assumes(database):
+    first, second, *_ = rewrites("SELECT id FROM log WHERE YEAR(at) = 2024 AND code = 300", database[1])
+    assert (first.rules, first.assumptions) == (("date_range",), ())
+    assert second.rules == ("date_range", "implicit_cast")
+    assert "code" in second.assumptions[0]
+
+
+def test_a_random_value_is_never_copied(database):
+    assert rewrites("SELECT id FROM log WHERE DATE(at) = CURDATE() - INTERVAL RAND() * 9 DAY", database[1]) == []
