@@ -43,6 +43,7 @@ class Lab:
         except BaseException:
             self.reader.close()
             raise
+        self.standing: tuple[IndexSpec, ...] = ()  # A follow-up's inheritance: every query sees these trials.
         self.trials = Trials(target, settings, self.run_id, self.catalog, emit, self.cancel)
 
     def __enter__(self) -> Self:
@@ -63,7 +64,10 @@ class Lab:
 
         `catalog` is for a statement that reads other tables than the case does.
         """
-        catalog, shown = catalog or self.catalog, {spec.key for spec in indexes}
+        catalog, shown = (
+            catalog or self.catalog,
+            {spec.key for spec in (*indexes, *self.standing) if spec in self.trials.live},
+        )
         select = as_select(sql, catalog)
         if not shown and self.reader.server.has_invisible_indexes:
             return Query(select)
@@ -83,7 +87,7 @@ class Lab:
 
     def needed_indexes(self, sql: str, offered: Iterable[IndexSpec]) -> tuple[tuple[IndexSpec, ...], Plan]:
         """Those of the offered trial indexes that the plan depends on, and the plan with only those."""
-        kept = list(offered)
+        kept = [spec for spec in offered if spec not in self.standing]
         plan = self.plan(sql, kept)
         hinted = {hint.name.lower() for hint in hinted_indexes(sql)}
         for spec in kept[::-1]:

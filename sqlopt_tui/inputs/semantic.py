@@ -14,7 +14,7 @@ from sqlglot import exp
 from sqlopt_tui.engine.ask.semantic import Entity, Field, Join, Mask, Metric, Ref, Semantic, Template, is_unique
 from sqlopt_tui.engine.ask.statements import SLOT, bind, parameters
 from sqlopt_tui.engine.errors import InputError, Refused
-from sqlopt_tui.engine.schema import Catalog, Table
+from sqlopt_tui.engine.schema import DATE_TYPES, Catalog, Table
 from sqlopt_tui.engine.sql import tokens
 from sqlopt_tui.engine.sql.guard import check_select
 from sqlopt_tui.engine.sql.parse import parse
@@ -96,6 +96,9 @@ class _Parser:
             for column, meaning in found.get("columns", {}).items()
         }
         time = self._ref(found["time"], table) if "time" in found else None
+        dated = self._table(time.table).column(time.column) if time else None
+        if dated and dated.data_type not in DATE_TYPES:
+            raise must_be(f"{self.path} [{where}]: time", "DATE | DATETIME | TIMESTAMP")
         label = self._ref(found["label"], table).column if "label" in found else None
         return Entity(self._words(found.get("synonyms", []), where), time, label, columns)
 

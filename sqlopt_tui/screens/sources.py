@@ -77,12 +77,9 @@ def proposal_from(text: str, case: Case, edited: Proposal | None) -> Proposal:
 
 
 def follow_up(run: RunState) -> Entry:
-    """The winner's SQL is the new original, unless it names trial indexes, which are gone by now."""
-    from sqlopt_tui.engine.sql.hints import hinted_indexes
-
+    """The winner's SQL is the new original. The engine builds the winner's indexes again."""
     fix, case = run.recommendation, replace(run.case, name=f"{run.case.name}+")
     assert fix
-    hinted = {hint.name.lower() for hint in hinted_indexes(fix.sql)}
-    if fix.sql != case.sql and not any(spec.name.lower() in hinted for spec in fix.indexes):
+    if fix.sql != case.sql:
         case = replace(case, sql=fix.sql, variants=())
     return Entry(case, follows=run.run_id)

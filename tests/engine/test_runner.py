@@ -111,6 +111,16 @@ async def test_a_cancelled_run_resumes_with_its_rounds_and_their_indexes(start, 
     assert store.load_run(first.state.run_id).path == ["S-IDLE", "S-OPT-3", "S-OPT-1", "S-REV-1", "S-END-OK"]
 
 
+async def test_a_follow_up_is_measured_against_the_winner_with_its_indexes(start, small_shop):
+    first = start()
+    await play(first, Proposal("dba", SLOW, (INDEX,)))
+    second = start.workspace.runner(Case("case+", SLOW), small_shop, follows=first.state.run_id)
+    await play(second, Proposal("dba", SLOW, (INDEX,), is_last=True))
+    assert second.state.baseline.plan.used_index_keys == ("orders.llm_idx_coupon",)
+    assert second.state.rounds[0].attempt.label == "SQL完全相同"
+    assert second.state.cleanup.dropped == ("orders.llm_idx_coupon",)
+
+
 async def test_repeats_are_not_executed_and_trends_are_named(start):
     runner = start()
     a, b = (

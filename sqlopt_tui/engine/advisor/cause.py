@@ -31,12 +31,13 @@ def cause(plan: Plan, accesses: list[Access]) -> str:
     filters = [term for term in access.terms if term.is_usable and not term.partner]
     joins = [term for term in access.terms if term.is_usable and term.partner]
     scans = step.access in ("ALL", "index")
+    reads_most = scans or rows_read(step) > access.table.rows / 2
     if rows_read(step) < _MANY:
         terms, sentence = [], later("The plan reads few rows: at most {rows:,.0f} of {table}.")
-    elif scans and blocked and blocked[0].wrapped:
+    elif reads_most and blocked and blocked[0].wrapped:
         terms = blocked[:1]
         sentence = later("It reads {rows:,.0f} rows of {table}, because an expression hides {columns} from any index.")
-    elif scans and blocked:
+    elif reads_most and blocked:
         terms = blocked[:1]
         sentence = later("It reads {rows:,.0f} rows of {table}, because {columns} is converted before it is compared.")
     elif (access.limit or 0) > _MANY:

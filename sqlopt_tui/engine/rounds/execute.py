@@ -58,7 +58,7 @@ def _explained(lab: Lab, run: RunState, proposal: Proposal) -> Attempt:
         trace = IndexTrace(tuple(created), tuple(dict.fromkeys(hinted)))
         attempt = Attempt(Label.SQL_ERROR, sql, is_rewrite, None, trace, (), prepared.untested_ddl, prepared.notes)
         indexes, plan = lab.needed_indexes(sql, prepared.offered)
-        _check_optimizer_hints(lab, run.case.sql, sql, indexes)
+        _check_optimizer_hints(lab, run.case.sql, sql, (*indexes, *lab.standing))
     except (Refused, ServerError) as error:
         return replace(attempt, exec_error=str(error))
     trace = replace(trace, used_index_keys=plan.used_index_keys)
@@ -104,6 +104,7 @@ def _measured(lab: Lab, run: RunState, attempt: Attempt) -> Attempt:
     others = [sql for sql in lab.settings.workload if normalize(sql) != normalize(run.case.sql)]
     return replace(
         attempt,
+        indexes=(*(spec for spec in lab.standing if spec.key in attempt.index_trace.used_index_keys), *attempt.indexes),
         parts=side_checks.parts(lab, run.case.sql, attempt, timings.original) if has_both_parts else None,
         side_checks=(
             *side_checks.other_parameters(lab, run.case, attempt),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sqlopt_tui.engine import events, machine
+from sqlopt_tui.engine import events, machine, store
 from sqlopt_tui.engine.errors import EXIT_INDEX_LEFT, BuildError, Cancelled, SqloptError
 from sqlopt_tui.engine.evidence.stages import record_execute
 from sqlopt_tui.engine.indexes.recovery import recover_dead_runs
@@ -157,6 +157,9 @@ class Loop:
             lab.trials.registry[key] = entry if entry.status == "failed" else replace(entry, status="dropped")
             if key not in self._inherited.failed:
                 self._emit(events.IndexChanged(lab.trials.registry[key]))
+        if run.started.follows and (winner := store.load_run(run.started.follows).recommendation):
+            lab.trials.round = 0
+            lab.standing = tuple(lab.trials.build(spec) for spec in winner.indexes)
         measure_baseline(lab, run)
         if machine.next_mode(run.point) is Mode.END:  # It died between its last round and its end state.
             self._reach("candidate" if run.candidates else "no_candidate")
