@@ -73,6 +73,8 @@ class _Parser:
 
     def read(self, text: str, base: Semantic) -> Semantic:
         file = parse_toml(text, self.path, VERSION, _SECTIONS)
+        if not file.get("tables"):  # An emptied file must not switch its masks off.
+            raise self._error(tr("It has no [tables]. Draft some with `sqlopt ask --draft`."))
         tables = {self._table(name).name: self._entity(name, entry) for name, entry in file.get("tables", {}).items()}
         joins = tuple(map(self._join, file.get("joins", ())))
         metrics = tuple(self._metric(name, entry) for name, entry in file.get("metrics", {}).items())

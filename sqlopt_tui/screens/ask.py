@@ -49,7 +49,7 @@ class AskScreen(Screen[Case | None]):
     AUTO_FOCUS = "Input"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]  # noqa: RUF012 - Textual's own declaration is a list.
     DEFAULT_CSS = """
-    AskScreen #question { margin: 0 1; }
+    AskScreen #question { padding: 0 1 !important; }
     AskScreen #answer { width: 2fr; }
     AskScreen #steps { width: 1fr; }
     AskScreen.narrow #steps, AskScreen.narrow.stepping #answer { display: none; }

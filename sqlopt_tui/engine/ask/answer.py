@@ -24,7 +24,7 @@ Status = Literal[
     "answered", "uncertain", "refused", "needs_model", "needs_approval", "needs_clarification", "vetoed", "failed"
 ]
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d\d?)?")
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,8 @@ def by_attribution(site: Site, request: Request, linked: Linked) -> Answer:
     answer = replace(insights.attributed(answer, request.metrics[0].name), reading=_reading(request))
     if not (before and after):
         return _with_no_rows(site, request, answer)
+    if not request.groups:
+        answer = noted(answer, tr("No column lists its values, so name one to split the change by."))
     if linked.having("down" if after >= before else "up") and not linked.having("up" if after >= before else "down"):
         answer = noted(answer, tr("The change is not in the direction that the question assumes."))
     if period.start <= site.today < period.end:

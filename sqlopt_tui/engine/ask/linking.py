@@ -1,7 +1,7 @@
 """Tying a question's words to the semantic model."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlopt_tui.engine.ask.dates import Period, calendar_unit, find_periods
@@ -33,8 +33,9 @@ _GRAMMAR = {
     "year": "year|yearly|annual|年|年份|年度",
     "and": "and|和|与|及|以及",
     "or": "or|或|或者",
-    "filler": f"{FILLERS}|how much|from|during|through|via|row|record|记录|行|at|where|whose|placed|made|make|generated|bring in|brought in"
-    "|received|plot|chart|统计|汇总|计算|为|来自|通过|笔|位|名|条|种|件|张|期间|来|看一下|产生",
+    "filler": f"{FILLERS}|how much|from|during|through|via|row|record|at|where|whose|placed|made|make|generated"
+    "|bring in|brought in|received|plot|chart"
+    "|记录|行|把|统计|汇总|计算|为|来自|通过|笔|位|名|条|种|件|张|期间|来|看一下|产生",
 }
 _WHY = {
     "down": "fall|fell|fallen|drop|dropped|decline|declined|decrease|decreased|down|lower|dip"
@@ -42,8 +43,7 @@ _WHY = {
     "up": "rise|rose|risen|grow|grew|growth|increase|increased|up|higher|jump|增长|上升|上涨|增加|涨|多",
     "against": "compared|versus|vs|than|against|比|相比|对比|较",
     "filler": "why|caused|cause|drove|drive|driver|explain|behind|contributed|reason|attribute|attribution|change"
-    "|changed|go|went|to|between|so|much"
-    "|为什么|为何|为啥|归因|原因|分析|导致|变化|会|环比|变|从|到",
+    "|changed|go|went|to|between|so|much|为什么|为何|为啥|归因|原因|分析|导致|变化|会|环比|变|从|到",
 }
 # In "why did March fall against last month", that is February, whatever today is.
 _THE_ONE_BEFORE = re.compile(
@@ -84,8 +84,21 @@ def link(question: str, model: Semantic, today: date) -> Linked:
     if implied and not periods and (unit := implied["unit"] or implied["unit_zh"]):
         periods = [calendar_unit(unit.lower(), 0, today)]
     own_words = [*grammar(_WHY if why else {}), *grammar(_GRAMMAR)]
-    terms = scan(rest, grammar(_AGGREGATES), names_in(model), own_words, values_in(model))
+    terms = map(_settled, scan(rest, grammar(_AGGREGATES), names_in(model), own_words, values_in(model)))
     return Linked(question, tuple(periods), tuple(term for term in terms if term.kind != "filler"), why)
+
+
+def _settled(term: Term) -> Term:
+    """A value may be spelled like a word of the grammar: the country US, the status `received`, a `monthly` plan."""
+    values = tuple(term.of("value"))
+    if term.kind == "filler":
+        is_code = term.text.isupper() and len(term.text) == 2
+        return replace(term, meanings=values) if is_code or (values and len(term.text) > 4) else term
+    return (
+        replace(term, meanings=())
+        if values and term.kind in _GRAMMAR and term.kind not in ("by", "and", "or")
+        else term
+    )
 
 
 def corrected(previous: str, correction: str, model: Semantic, today: date, is_clarification: bool) -> str:

@@ -29,7 +29,7 @@ _OTHER_WORDS = {
     "without": "no|without|lack|missing|don't have|do not have|没有|缺少",
     "filler": f"{FILLERS}|how|which|and|exist|defined|database|db|each|every|per|by|from|to|any|contain|hold|take|up"
     "|much|total|data|named|called|available|very|about|at|their|哪|哪些|哪个|哪几|张|数据库|库|和|各|每|包含|存在|有没有"
-    "|是否|建|数据|程度|严重|多|种|介绍|描述|大概|占|列表",
+    "|是否|建|数据|程度|严重|多|种|介绍|描述|大概|占|列表|值",
 }
 _OF_ONE_COLUMN = ("spread", "distinct", "values")
 _LISTS = ("foreign", "primary", "indexes", "columns", "tables")

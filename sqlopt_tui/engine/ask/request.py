@@ -98,7 +98,7 @@ class _Reading:
             if not found[term.start]:
                 raise NoMatch
         for term in self._take("count"):
-            counted = self._beside(term, 1, "value")
+            counted = self._beside(term, 1, "value", *["and", "or"] * (self._kind(term, 1) == "value"))
             if not (counted and counted.kind in ("table", "column")):
                 counted = self._beside(term, -1)
             found[term.start] = self._tally(counted) if counted in self.left and counted else None
@@ -165,9 +165,9 @@ class _Reading:
             neighbours = [other for step in (-1, 1) if (other := self._beside(term, step)) and other in self.left]
             named = [other for other in neighbours if {m.ref for m in other.meanings} & {m.ref for m in term.meanings}]
             ref = chosen[term] = self._column(term, "value", *named)
-            if not named and self._may_be_a_date(term, ref):
+            value, *alike = (meaning.name for meaning in term.of("value") if meaning.ref == ref)
+            if alike or (not named and self._may_be_a_date(term, ref)):
                 raise NoMatch([term])
-            value = next(meaning.name for meaning in term.meanings if meaning.ref == ref)
             filters[ref] = tuple(dict.fromkeys((*filters.get(ref, ()), value)))
             owners = [other for other in neighbours if other.kind == "table" and other.meanings[0].name == ref.table]
             said_again = named + [owner for owner in owners if not self._is_own_table(owner)]

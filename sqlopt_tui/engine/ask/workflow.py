@@ -101,8 +101,6 @@ class Asker:
             return answer
         question, folder = tidy(question), conversation(self.target)
         intent, last = classify(question), last_answer(folder)
-        if intent == "data" and last and last.status == "needs_clarification":
-            intent = "correction"
         with self._connect() as reader, closing(open_log(folder)) as log:
             catalog = load_tables(reader, all_table_names(reader))
             saved = self.shelf.add(last.draft, catalog) if intent == "confirm" and last and last.draft else None
@@ -150,14 +148,17 @@ class Asker:
 
     def _dispatch(self, site: Site, question: str, intent: Intent, last: Answer | None) -> Answer:
         site.private(question)
-        if intent not in ("confirm", "correction"):
+        if intent == "data" and last and last.status == "needs_clarification":
+            if answer := self._without_a_model(site, link(question, site.model, site.today))[0]:
+                return replace(answer, question=question)  # A new question, and no reply.
+        elif intent not in ("confirm", "correction"):
             return self._answer(site, question, may_clarify=self.options.clarifies)
         if last and "{masked:" in f"{last.question}{last.sql}":
             return Answer(
                 "refused", tr("The last question held a masked value, which is not stored. Ask it again."), intent
             )
         answer = self._confirm(site, last) if intent == "confirm" else self._correct(site, question, last)
-        return replace(answer, intent=intent)
+        return replace(answer, intent="confirm" if intent == "confirm" else "correction")
 
     def _confirm(self, site: Site, last: Answer | None) -> Answer:
         if last and last.draft:
