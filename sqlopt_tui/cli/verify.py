@@ -48,7 +48,7 @@ class Report:
         outcome = self.search.outcome if self.search else None
         if outcome == "found":
             return "counterexample"
-        has_no_evidence = self.comparison.original_count == 0 and outcome in ("no_evidence", "unavailable")
+        has_no_evidence = self.comparison.results == "same" and outcome in ("no_evidence", "unavailable")
         return "inconclusive" if has_no_evidence else self.comparison.results
 
     @property

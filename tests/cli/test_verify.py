@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from tests.support import flags, sqlopt
@@ -39,6 +41,13 @@ def test_json_and_exit_codes(verify, candidate, code, results, verdict):
     outcome = verify(OLDER, candidate, "--json", "--min-saved-ms", 1000)
     assert (outcome.code, outcome.json["results"], outcome.json["verdict"]) == (code, results, verdict)
     assert bool(outcome.json["counterexample"]) == (results == "counterexample")
+
+
+def test_a_match_that_the_search_cannot_back_is_inconclusive(verify):
+    only_bo = f"SELECT id FROM people WHERE SHA1(CONCAT(name, age)) = '{hashlib.sha1(b'Bo10').hexdigest()}'"
+    outcome = verify(only_bo, only_bo + " AND id > 1", "--json")
+    assert (outcome.json["comparison"]["results"], outcome.json["search"]["outcome"]) == ("same", "no_evidence")
+    assert (outcome.code, outcome.json["results"]) == (11, "inconclusive")
 
 
 def test_the_text_shows_rows_inserts_and_timings(verify):
