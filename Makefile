@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 
 .PHONY: demo test test-extended lint
@@ -7,10 +8,10 @@ demo: .venv/.run
 	@$(BIN)/sqlopt demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
 test-extended: .venv/.dev
-	$(BIN)/pytest -q -m extended
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal -m extended
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

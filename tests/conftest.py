@@ -1,4 +1,4 @@
-"""Every database test runs on a real sandbox server, started once for the whole run."""
+"""Every database test runs on a real sandbox server, started once for each pytest worker."""
 
 import itertools
 import os
@@ -24,15 +24,15 @@ _numbers = itertools.count(1)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def sandbox_folder(tmp_path_factory):
+def sandbox_folder(tmp_path_factory, worker_id):
     """Set TEST_SANDBOX_DIR to keep the server's data, and so the loaded shop, between test runs."""
-    root = Path(os.environ.get("TEST_SANDBOX_DIR") or tmp_path_factory.mktemp("shared"))
+    root = Path(os.environ.get("TEST_SANDBOX_DIR") or tmp_path_factory.mktemp("shared")) / worker_id
     PROGRAMS.mkdir(parents=True, exist_ok=True)
     if not (root / "sandbox").exists():
         (root / "sandbox").mkdir(mode=0o700, parents=True)
         (root / "sandbox" / "programs").symlink_to(PROGRAMS)
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("SQLOPT_", "MYSQL_"))]:
+        for name in [name for name in os.environ if name.startswith(("SQLOPT_", "MYSQL_", "COLUMNS"))]:
             if name != "SQLOPT_MYSQLD":
                 patch.delenv(name)
         patch.setenv("SQLOPT_HOME", str(root))

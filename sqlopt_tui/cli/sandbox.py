@@ -10,9 +10,8 @@ from sqlopt_tui.engine.errors import SqloptError
 from sqlopt_tui.engine.indexes.journal import forget_sandbox_journals
 from sqlopt_tui.engine.indexes.recovery import recover_dead_runs
 from sqlopt_tui.engine.settings import Settings
-from sqlopt_tui.home import data_dir
 from sqlopt_tui.language import tr
-from sqlopt_tui.sandbox import server
+from sqlopt_tui.sandbox import programs, server
 from sqlopt_tui.sandbox.copies import remove_copies
 from sqlopt_tui.sandbox.samples import load_shop
 
@@ -66,7 +65,7 @@ def remove(copies: bool, as_json: bool, **options: Any) -> None:
             raise SqloptError(tr("{name} is in use. End the other sqlopt, then try again.", name=folder.name))
         shutil.rmtree(folder)
     if not copies:
-        shutil.rmtree(data_dir("sandbox") / "programs", ignore_errors=True)
+        shutil.rmtree(programs.folder(), ignore_errors=True)
         forget_sandbox_journals()
     _print_status(server.server_folders(), as_json)
 

@@ -22,8 +22,12 @@ def local_program(name: str) -> Path | None:
     return Path(found) if found else None
 
 
+def folder() -> Path:
+    return data_dir("sandbox") / "programs"
+
+
 def installed_program(version: str) -> Path:
-    return data_dir("sandbox") / "programs" / version / "bin" / "mysqld"
+    return folder() / version / "bin" / "mysqld"
 
 
 def is_installed(version: str) -> bool:

@@ -139,7 +139,9 @@ class Sandbox:
 
     def _program(self) -> Path:
         if not self._mysqld:
-            with _exclusive(data_dir("sandbox") / "install.lock"):
+            folder = programs.folder()
+            folder.mkdir(exist_ok=True)
+            with _exclusive(folder / f"{self.version}.lock"):
                 return programs.server_program(self.version, self.progress)
         if program := programs.local_program(self._mysqld):
             return program

@@ -54,6 +54,13 @@ def database(make_database, any_sandbox):
         yield connection, catalog
 
 
+@pytest.fixture(scope="module")
+def catalog(make_database, sandbox):
+    connection, catalog = open_database(make_database, sandbox)
+    with connection:
+        return replace(catalog, server=replace(catalog.server, sql_mode="NO_ZERO_DATE"))
+
+
 def outcome(connection, sql, in_order):
     """A SELECT's column names and rows, or the tables after DML."""
     if check(sql) == "select":
@@ -75,9 +82,7 @@ def folded(outcome):
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
-def test_rule_writes_the_expected_text(database, example):
-    _, catalog = database
-    catalog = replace(catalog, server=replace(catalog.server, sql_mode="NO_ZERO_DATE"))
+def test_rule_writes_the_expected_text(catalog, example):
     rewritten = apply(RULES[example.rule], Rewrite(example.before), catalog)
     assert normalize(rewritten.sql) == normalize(example.after or example.before)
     assert bool(rewritten.assumptions) == example.assumes
