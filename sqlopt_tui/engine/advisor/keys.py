@@ -77,6 +77,8 @@ def _fit(table: Table, parts: list[KeyPart], samples: Samples) -> Key:
         if all((part.column, part.expression) != (known.column, known.expression) for known in key):
             key.append(replace(part, length=_prefix_length(table, column, samples)) if column else part)
     while key[1:] and with_primary_key(table, tuple(key[:-1])) == with_primary_key(table, tuple(key)):
+        if all(part.descending for part in key[:-1]):
+            break  # Without it, the key would pass for an ascending one read backwards.
         key.pop()
     fits = len(key) <= _MAX_PARTS and sum(_bytes(table, part) for part in key) <= _MAX_KEY_BYTES
     return tuple(key) if fits else ()

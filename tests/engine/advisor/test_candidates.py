@@ -56,6 +56,7 @@ def wanted(lab, sql):
         ("SELECT * FROM loan WHERE clerk = 5 OR fee = 7", ["loan(clerk)", "loan(fee)"]),
         ("SELECT * FROM loan WHERE state = 'out' ORDER BY fee DESC, id DESC LIMIT 5", ["loan(state, fee)"]),
         ("SELECT * FROM loan ORDER BY fee, due DESC LIMIT 5", ["loan(fee DESC, due)"]),
+        ("SELECT * FROM member ORDER BY joined DESC, id LIMIT 5", ["member(joined DESC, id)"]),
         ("SELECT fee AS f, a FROM loan ORDER BY 1 LIMIT 5", ["loan(fee)"]),
         ("SELECT * FROM member ORDER BY 2 LIMIT 5", ["member(city)"]),
         (
