@@ -43,6 +43,7 @@ def feedback_blocks(run: RunState, masker: Masker) -> list[Block]:
     facts = run.projections[last.number, "execute"]["facts"]
     details = [Item(f"sql: {_sql(run, last.attempt, masker)}", 2.5)] if last.attempt.sql else []
     details += fact_items(facts, *_beside_the_point(facts))
+    details += _counterexample(facts.get("counterexample_search", {}))
     if last.review:
         details.append(Item(f"review: {last.review.conclusion}. {masker.text(last.review.reason)[:600]}", 4))
     return [
@@ -58,9 +59,16 @@ def _beside_the_point(facts: dict[str, Any]) -> list[str]:
     names = ["verdict", "baseline_time", "result_identical", *(name for name in facts if name.endswith("_index_keys"))]
     if facts["result_identical"] is not False:
         names.append("row_count")
-    if "made_up_rows" not in facts.get("counterexample_search", {}):
-        names.append("counterexample_search")
-    return names
+    return [*names, "counterexample_search"]
+
+
+def _counterexample(search: dict[str, Any]) -> list[Item]:
+    """One item, since its rows mean nothing without both answers."""
+    if "made_up_rows" not in search:
+        return []
+    answers = {name: search[name] or "no rows" for name in ("original_returns", "candidate_returns")}
+    lines = [item.text for item in fact_items({**answers, "difference": search["difference"]})]
+    return [Item("\n".join([f"made_up_rows: {'; '.join(search['made_up_rows'])}", *lines]), 3)]
 
 
 def follow_ups(last: Round) -> list[str]:
@@ -77,15 +85,23 @@ def _sql(run: RunState, attempt: Attempt, masker: Masker) -> str:
 
 
 def _line(run: RunState, round_: Round, masker: Masker) -> str:
-    """Shows the SQL from where it departs from the original."""
     attempt = round_.attempt
     assert attempt
-    ours, original = _sql(run, attempt, masker).split(), masker.sql(run.case.sql).split()
-    same = sum(1 for _ in takewhile(bool, map(eq, ours, original)))
     parts = (
         f"{round_.number}: {attempt.label}",
         f"{attempt.race.speedup:.1f}x" if attempt.race else "",
         f"review {round_.review.conclusion}" if round_.review else "",
-        ("…" if same > 1 else "") + " ".join(ours[max(same - 1, 0) :])[:_LINE_CHARACTERS],
+        _changed_part(_sql(run, attempt, masker).split(), masker.sql(run.case.sql).split()),
     )
     return " ".join(filter(None, parts))
+
+
+def _changed_part(words: list[str], original: list[str]) -> str:
+    """With one unchanged word on each side."""
+
+    def shared(ours: list[str], theirs: list[str]) -> int:
+        return sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
+
+    head = shared(words, original)
+    tail = shared(words[head:][::-1], original[head:][::-1])
+    return "…" * (head > 1) + " ".join(words[max(head - 1, 0) : len(words) - tail + 1])[:_LINE_CHARACTERS]
