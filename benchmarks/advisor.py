@@ -118,17 +118,17 @@ def run_case(workspace: Workspace, target: Target, folder: Path) -> Outcome:
     seconds, own_seconds, run = time.perf_counter() - started, time.process_time() - cpu, runner.state
     original = measure(target, (sql,), sql)
     fix = (*run.recommendation.create_index_ddl, run.recommendation.sql) if run.recommendation else ()
-    ours, reference = measure(target, fix, sql) if fix else original, None
-    if (folder / "reference.sql").exists():
-        theirs = measure(target, statements((folder / "reference.sql").read_text("utf-8")), sql)
-        reference = original.seconds / theirs.seconds
+    model = statements(path.read_text("utf-8")) if (path := folder / "reference.sql").exists() else ()
+    # Each twice, in mirrored order, so that neither alone meets a busy moment.
+    turns = [measure(target, side, sql) if side else original for side in (fix, model, model, fix)]
+    ours, theirs = (min(pair, key=lambda turn: turn.seconds) for pair in (turns[::3], turns[1:3]))
     return Outcome(
         name=folder.name,
         end_state=run.end_state or f"FAILED: {run.error}",
         fix=fix,
         speedup=original.seconds / ours.seconds,
         is_wrong=ours.answer != original.answer,
-        reference=reference,
+        reference=original.seconds / theirs.seconds if model else None,
         seconds=seconds,
         own_seconds=own_seconds,
         unlogged_seconds=seconds - sum(statement.seconds for statement in run.statements),

@@ -55,8 +55,9 @@ def feedback_blocks(run: RunState, masker: Masker) -> list[Block]:
 
 
 def _beside_the_point(facts: dict[str, Any]) -> list[str]:
-    """Facts that the label, the plan and the registry already give."""
-    names = ["verdict", "baseline_time", "result_identical", *(name for name in facts if name.endswith("_index_keys"))]
+    """Facts that the label, the speed-up, the plan and the registry already give."""
+    names = ["verdict", "baseline_time", "optimized_time", "result_identical"]
+    names += [name for name in facts if name.endswith("_index_keys")]
     if facts["result_identical"] is not False:
         names.append("row_count")
     return [*names, "counterexample_search"]
@@ -91,7 +92,7 @@ def _line(run: RunState, round_: Round, masker: Masker) -> str:
         f"{round_.number}: {attempt.label}",
         f"{attempt.race.speedup:.1f}x" if attempt.race else "",
         f"review {round_.review.conclusion}" if round_.review else "",
-        _changed_part(_sql(run, attempt, masker).split(), masker.sql(run.case.sql).split()),
+        _changed_part(masker.sql(attempt.sql).split(), masker.sql(run.case.sql).split()),
     )
     return " ".join(filter(None, parts))
 
@@ -102,6 +103,8 @@ def _changed_part(words: list[str], original: list[str]) -> str:
     def shared(ours: list[str], theirs: list[str]) -> int:
         return sum(1 for _ in takewhile(bool, map(eq, ours, theirs)))
 
+    if words == original:
+        return ""
     head = shared(words, original)
     tail = shared(words[head:][::-1], original[head:][::-1])
     return "…" * (head > 1) + " ".join(words[max(head - 1, 0) : len(words) - tail + 1])[:_LINE_CHARACTERS]

@@ -43,6 +43,7 @@ class Generator:
         habits = [self._habit(group, conditions, tables, varied, copies) for group in groups]
         counters, sameness = self._counters(groups, conditions, tables, varied), rng.choice((0, 0.5, 1))
         habits = [habit if i in counters or rng.random() >= sameness else "keep" for i, habit in enumerate(habits)]
+        columns = {slot: _column(tables, slot) for group in groups for slot in group}
         rows: Database = []
         for copy in range(copies):
             values: dict[Slot, Any] = {}
@@ -50,9 +51,9 @@ class Generator:
                 if copy and habit == "draw":
                     value = self._draw(group, conditions, tables, care)
                 elif copy and habit != "keep":
-                    length = min(_column(tables, slot).length or 255 for slot in group)
+                    length = min(columns[slot].length or 255 for slot in group)
                     value = shifted(value, copy if habit == "up" else copies - copy, length)
-                values |= {slot: self._fit(value, _column(tables, slot), len(group) > 1, care) for slot in group}
+                values |= {slot: self._fit(value, columns[slot], len(group) > 1, care) for slot in group}
             for number in sorted(varied if copy else numbers, key=lambda _: rng.random()):
                 absence = 0.3 if may_be_absent(conditions.sources[number]) else 1 - care
                 if rng.random() >= (absence if copies < 8 else absence * (1 - care)):
@@ -125,8 +126,8 @@ class Generator:
     def _draw(self, group: list[Slot], conditions: Conditions, tables: list[Table], care: float) -> Any:
         wanted = _required(group, conditions) if self._rng.random() < care else frozenset()
         # A number can be written as text, but not the other way round.
-        slot = max(group, key=lambda slot: (_column(tables, slot).data_type in NUMBER_TYPES, self._rng.random()))
-        table, column = tables[slot[0]], _column(tables, slot)
+        choices = ((tables[slot[0]], _column(tables, slot)) for slot in group)
+        table, column = max(choices, key=lambda choice: (choice[1].data_type in NUMBER_TYPES, self._rng.random()))
         if self._is_unfollowed(table, column):
             return None
         value = self._pools.draw(table, column, self._rng, wanted)

@@ -142,6 +142,8 @@ class Scratch:
 
     def values(self, rows: Sequence[Sequence[object]]) -> str:
         def literal(value: object) -> str:
+            if value is None or type(value) is int:  # Most values, and the driver is slow to escape them.
+                return "NULL" if value is None else str(value)
             if isinstance(value, bytes):
                 return f"x'{value.hex()}'"
             return f"'{value}'" if isinstance(value, str) and value.isalnum() else self.connection.literal(value)
