@@ -78,6 +78,7 @@ class User:
 
     async def sees(self, *words):
         await self.until(lambda: all(word in self.text for word in words))
+        await self.pilot.pause(0.05)  # Panels are drawn one after another.
 
     async def press(self, *keys, sees=()):
         for key in keys:

@@ -105,6 +105,6 @@ async def test_a_new_theme_recolors_what_is_already_drawn():
     async with workbench(None, NEEDS_INDEX) as user:
         await user.press("h", sees="◉ END-OK")
         keyword = user.app.current_theme.variables["sql-keyword"].lower()
-        assert keyword in user.app.export_screenshot()
+        await user.until(lambda: keyword in user.app.export_screenshot())
         await user.press("T", sees="Theme: high-contrast")
         await user.until(lambda: keyword not in user.app.export_screenshot())
